@@ -1,0 +1,3 @@
+"""Labelled radio datasets for machine learning, generated with GNU Radio."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Modulation classes, their constellations and their parameters."""
