@@ -1,0 +1,64 @@
+if(SKBUILD)
+    # A wheel carries the shared library beside the bindings, and pip installs the rest.
+    set(python_dir .)
+    set(library_dir gnuradio/csrd)
+    set(data_dir "${SKBUILD_DATA_DIR}/share")
+    set(bindings_rpath "$ORIGIN")
+else()
+    set(python_dir "${CSRD_PYTHON_DIR}")
+    if(NOT python_dir)
+        # Prefer a folder that Python already searches: Debian's are called dist-packages.
+        execute_process(
+            COMMAND "${Python_EXECUTABLE}" -c [[
+import os, site, sys, sysconfig
+prefix = os.path.abspath(sys.argv[1])
+searched = [p for p in site.getsitepackages() if p.startswith(os.path.join(prefix, "lib"))]
+usual = sysconfig.get_path("platlib", "posix_prefix", {"platbase": prefix})
+print(os.path.relpath([*searched, usual][0], prefix), end="")
+]] "${CMAKE_INSTALL_PREFIX}"
+            OUTPUT_VARIABLE python_dir COMMAND_ERROR_IS_FATAL ANY)
+    endif()
+    message(STATUS "Python packages will be installed in ${python_dir}")
+    set(library_dir lib)
+    set(data_dir share)
+    cmake_path(ABSOLUTE_PATH python_dir BASE_DIRECTORY "${CMAKE_INSTALL_PREFIX}"
+        OUTPUT_VARIABLE full_python_dir)
+    file(RELATIVE_PATH to_library "${full_python_dir}/gnuradio/csrd" "${CMAKE_INSTALL_PREFIX}/lib")
+    set(bindings_rpath "$ORIGIN/${to_library}")
+
+    set_target_properties(gnuradio-csrd PROPERTIES
+        VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    install(DIRECTORY include/ DESTINATION include FILES_MATCHING PATTERN *.h)
+
+    set(package_dir lib/cmake/gnuradio-csrd)
+    include(CMakePackageConfigHelpers)
+    write_basic_package_version_file(gnuradio-csrdConfigVersion.cmake
+        COMPATIBILITY SameMinorVersion)
+    install(EXPORT gnuradio-csrdTargets NAMESPACE gnuradio:: DESTINATION ${package_dir})
+    install(FILES cmake/gnuradio-csrdConfig.cmake
+        "${PROJECT_BINARY_DIR}/gnuradio-csrdConfigVersion.cmake" DESTINATION ${package_dir})
+endif()
+
+set_target_properties(csrd_python PROPERTIES INSTALL_RPATH "${bindings_rpath}")
+install(TARGETS gnuradio-csrd EXPORT gnuradio-csrdTargets DESTINATION "${library_dir}")
+install(TARGETS csrd_python DESTINATION "${python_dir}/gnuradio/csrd")
+install(DIRECTORY python/gnuradio/csrd DESTINATION "${python_dir}/gnuradio"
+    PATTERN bindings EXCLUDE PATTERN __pycache__ EXCLUDE)
+file(GLOB block_definitions CONFIGURE_DEPENDS grc/*.yml)
+install(FILES ${block_definitions} DESTINATION "${data_dir}/gnuradio/grc/blocks")
+
+if(CSRD_BLOCKS_ONLY)
+    return()
+endif()
+
+file(GLOB examples CONFIGURE_DEPENDS examples/*.grc)
+install(FILES ${examples} DESTINATION "${data_dir}/gnuradio/examples/csrd")
+
+if(NOT SKBUILD)
+    install(DIRECTORY python/csrd DESTINATION "${python_dir}" PATTERN __pycache__ EXCLUDE)
+    # The command must start the Python that the bindings were built for.
+    file(READ apps/csrd command)
+    string(REPLACE "/usr/bin/env python3" "${Python_EXECUTABLE}" command "${command}")
+    file(WRITE "${PROJECT_BINARY_DIR}/csrd" "${command}")
+    install(PROGRAMS "${PROJECT_BINARY_DIR}/csrd" DESTINATION bin)
+endif()
