@@ -16,6 +16,9 @@ quietly() {
 
 create_conda_environment() {
     [[ $conda ]] || fail "CSRD_ROUTE is conda, but micromamba, mamba and conda are all missing"
+    [[ $root != *[[:space:]]* ]] ||
+        fail "conda's compiler cannot run from a path with spaces: move '$root'," \
+            "or set CSRD_ROUTE=debian"
     say "installing GNU Radio and a compiler from conda-forge into $prefix (a few minutes, once)"
     local specs
     mapfile -t specs < <(sed -n '/^dependencies:/,$s/^ *- //p' "$root/environment.yml")
