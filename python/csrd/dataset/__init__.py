@@ -1,0 +1,1 @@
+"""Recordings as a dataset for machine learning."""

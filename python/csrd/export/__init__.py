@@ -1,0 +1,1 @@
+"""Converters from SigMF recordings to the formats that trainers read."""
