@@ -1,0 +1,40 @@
+"""Antenna samples written per CPU-second of all processes, start-up aside.
+
+Start-up is taken out by running `csrd generate` at two sizes and subtracting.
+"""
+
+import os
+import resource
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    samples: int
+    cpu_s: float
+    peak_mb: float
+
+
+def run_measured(command: list[str]) -> resource.struct_rusage:
+    """The resources that a command and its children used."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return usage
+
+
+def generate(arguments: list[str], scenarios: int) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        usage = run_measured(["csrd", "generate", *arguments, "-n", str(scenarios), "-o", folder])
+        samples = sum(file.stat().st_size // 8 for file in Path(folder).rglob("*.sigmf-data"))
+    return Cost(samples, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+
+
+def steady_cost(arguments: list[str], scenarios: int, start_up: int = 16) -> Cost:
+    """The cost of `scenarios` more than a run that is just long enough to start every worker."""
+    small, large = generate(arguments, start_up), generate(arguments, start_up + scenarios)
+    return Cost(large.samples - small.samples, large.cpu_s - small.cpu_s, large.peak_mb)

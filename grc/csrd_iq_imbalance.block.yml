@@ -1,0 +1,44 @@
+id: csrd_iq_imbalance
+label: IQ Imbalance
+category: '[CSRD]/Impairments'
+flags:
+- python
+
+parameters:
+- id: amplitude_db
+  label: Amplitude Imbalance (dB)
+  dtype: real
+  default: '0.5'
+- id: phase_deg
+  label: Phase Imbalance (deg)
+  dtype: real
+  default: '2'
+
+inputs:
+- domain: stream
+  dtype: complex
+
+outputs:
+- domain: stream
+  dtype: complex
+
+asserts:
+- ${ -20 <= amplitude_db <= 20 }
+- ${ -45 <= phase_deg <= 45 }
+
+templates:
+  imports: from gnuradio import csrd
+  make: |-
+    csrd.iq_imbalance(
+        amplitude_db=${amplitude_db},
+        phase_deg=${phase_deg},
+    )
+  # Keys are quoted because GRC rewrites any bare word that is also a variable's name.
+  callbacks:
+  - 'set(**{"amplitude_db": ${amplitude_db}, "phase_deg": ${phase_deg}})'
+
+documentation: |
+  Gives I and Q unequal gains and turns them from a right angle, which puts a mirror image of
+  the signal across 0 Hz. The power of a circular signal is kept.
+
+file_format: 1

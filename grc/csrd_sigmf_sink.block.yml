@@ -1,0 +1,28 @@
+id: csrd_sigmf_sink
+label: SigMF Sink
+category: '[CSRD]/Generator'
+flags:
+- python
+
+parameters:
+- id: folder
+  label: Folder
+  dtype: string
+  default: dataset
+
+inputs:
+- domain: stream
+  dtype: complex
+
+templates:
+  imports: from gnuradio import csrd
+  make: |-
+    csrd.sigmf_sink(
+        folder=${folder},
+    )
+
+documentation: |
+  Writes the generator's frames, with their labels, as a SigMF dataset. It never overwrites a
+  file.
+
+file_format: 1

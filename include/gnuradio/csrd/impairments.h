@@ -1,0 +1,111 @@
+// Radio impairments, alone and fused into front ends. All give one sample for each sample taken,
+// with no delay.
+#pragma once
+
+#include <gnuradio/csrd/settings.h>
+
+#include <array>
+
+namespace gr::csrd {
+
+/// y = c (g I exp(-j p/2) + j Q exp(j p/2) / g), with g = 10^(amplitude_db/40) and p the phase.
+/// c keeps the power of a circular signal.
+struct CSRD_API iq_imbalance_settings {
+    double amplitude_db = 0; ///< -20 to 20.
+    double phase_deg = 0;    ///< -45 to 45.
+    CSRD_FIELDS(amplitude_db, phase_deg)
+};
+CSRD_BLOCK(iq_imbalance)
+
+/// y = x + 10^(level_db/20) exp(j phase), for an input of unit power.
+struct CSRD_API dc_offset_settings {
+    double level_db = -50;
+    double phase_deg = 0;
+    CSRD_FIELDS(level_db, phase_deg)
+};
+CSRD_BLOCK(dc_offset)
+
+/// y = x exp(j p), with p Gaussian noise whose two-sided density follows the mask. A burst's
+/// antennas share one oscillator.
+struct CSRD_API phase_noise_settings {
+    /// (offset in Hz, level in dBc/Hz), ascending: straight between points on a log frequency
+    /// axis, and flat beyond the first and last.
+    std::vector<std::array<double, 2>> mask{{1e3, -90}, {1e5, -120}};
+    double sample_rate_hz = 1e6;
+    uint64_t seed = 0;
+    CSRD_FIELDS(mask, sample_rate_hz, seed)
+};
+CSRD_BLOCK(phase_noise)
+
+/// y = A(r) exp(j P(r)) x / r, with r = |x|.
+///
+///  - cubic: A = G r (1 - r^2/IIP3), constant above s = sqrt(IIP3/3).
+///  - tanh: A = G s tanh(r/s). For both, P is proportional to r^2, has the slope
+///    `am_pm_deg_per_db` at the 1 dB point, and is constant above s.
+///  - saleh: A = 2.1587 r / (1 + 1.1517 r^2), P = 4.0033 r^2 / (1 + 9.1040 r^2).
+///  - ghorbani: A and P are a r^b / (1 + c r^b) + d r, with (8.1081, 1.5413, 6.5202, -0.0718) and
+///    (4.6645, 2.0965, 10.88, -0.003). A is linear below its peak gain, at r = 0.199.
+///  - rapp: A = G r / (1 + (G r / saturation)^2p)^(1/2p), with p the smoothness, and
+///    P = phase_gain r^q / (1 + (r / phase_saturation)^q), with q the phase smoothness.
+///
+/// The output holds still from 24 dB above the knee (s, 1, 0.199 or saturation / G).
+struct CSRD_API amplifier_settings {
+    std::string model = "cubic";
+    /// If set, an input of unit power sits this far below the 1 dB compression point, and the
+    /// small-signal gain is 1. Otherwise the curve applies as written.
+    std::optional<double> backoff_db;
+    double gain_db = 0; ///< G.
+    double iip3_dbm = 30;
+    double am_pm_deg_per_db = 0;
+    double smoothness = 0.5;
+    double saturation = 1;
+    double phase_gain_rad = 0;
+    double phase_saturation = 0.88;
+    double phase_smoothness = 3.43;
+    CSRD_FIELDS(model, backoff_db, gain_db, iip3_dbm, am_pm_deg_per_db, smoothness, saturation,
+                phase_gain_rad, phase_saturation, phase_smoothness)
+};
+CSRD_BLOCK(amplifier)
+
+/// y = x + n, with n white circular Gaussian noise of power k T0 F fs, at T0 = 290 K. Each antenna
+/// has its own, and it never repeats.
+struct CSRD_API thermal_noise_settings {
+    double noise_figure_db = 10;
+    double sample_rate_hz = 1e6;
+    std::optional<double> power_dbm; ///< If set, the noise power itself.
+    uint64_t seed = 0;
+    CSRD_FIELDS(noise_figure_db, sample_rate_hz, power_dbm, seed)
+};
+CSRD_BLOCK(thermal_noise)
+
+/// IQ imbalance, DC offset, phase noise and power amplifier, in that order; each is optional.
+/// Levels are relative to an input of unit power, shared evenly between a burst's antennas.
+struct CSRD_API tx_front_end_settings {
+    std::optional<iq_imbalance_settings> iq_imbalance;
+    std::optional<dc_offset_settings> dc_offset;
+    std::optional<phase_noise_settings> phase_noise;
+    std::optional<amplifier_settings> amplifier;
+    CSRD_FIELDS(iq_imbalance, dc_offset, phase_noise, amplifier)
+};
+CSRD_BLOCK(tx_front_end)
+
+/// Thermal noise, low-noise amplifier, IQ imbalance, DC offset and gain, in that order.
+///
+/// Back-off, DC level and gain are relative to the peak total input power with noise, which comes
+/// out `headroom_db` below a sample of magnitude 1. The band mixer measures that power for each
+/// frame; elsewhere it is `input_power_dbm` plus the noise.
+struct CSRD_API rx_front_end_settings {
+    std::optional<thermal_noise_settings> thermal_noise;
+    std::optional<amplifier_settings> amplifier;
+    /// Otherwise a frame's amplifier backs off until its products lie under the thermal noise.
+    bool allow_intermodulation = false;
+    std::optional<iq_imbalance_settings> iq_imbalance;
+    std::optional<dc_offset_settings> dc_offset;
+    double headroom_db = 15;
+    double input_power_dbm = 0;
+    CSRD_FIELDS(thermal_noise, amplifier, allow_intermodulation, iq_imbalance, dc_offset,
+                headroom_db, input_power_dbm)
+};
+CSRD_BLOCK(rx_front_end)
+
+} // namespace gr::csrd

@@ -1,0 +1,119 @@
+#include "blocks/burst_block.h"
+#include "kernels/multipath.h"
+
+namespace gr::csrd {
+namespace {
+
+using namespace kernels;
+
+class channel_block final : public burst_block<fading_channel_settings> {
+  public:
+    channel_block() : burst_block("fading_channel", sizeof(gr_complex)) { d_history.reset(); }
+
+  private:
+    void check(const fading_channel_settings& settings) const override {
+        make_channel_model(settings, 1);
+    }
+
+    void take(const segment_cursor::run& run, const void* items) override {
+        const auto* samples = static_cast<const sample*>(items);
+        if (passed_marker(run))
+            return;
+        if (!run.tagged)
+            return stream(samples, run.count);
+        if (run.opens && incoming().antenna == 0)
+            open(incoming());
+        d_burst.append(samples, run.count);
+        if (!run.closes)
+            return;
+        d_burst.pad(d_gap);
+        if (incoming().antenna + 1 == incoming().antennas)
+            send(incoming());
+    }
+
+    void open(const tagged_segment& tag) {
+        if (!tag.scene) {
+            d_emitter.reset();
+            d_links.assign(1, multipath(make_channel_model(burst_settings(), tag.antennas)));
+        } else if (d_emitter.get() != &tag.emitter()) {
+            d_emitter = {tag.scene, &tag.emitter()};
+            d_links.clear();
+            for (const link_plan& link : d_emitter->links)
+                d_links.emplace_back(make_channel_model(link.channel, tag.antennas));
+        }
+        d_gap = 0;
+        for (const multipath& link : d_links)
+            d_gap = std::max(d_gap, link.memory());
+        d_burst.reset(d_gap);
+    }
+
+    void send(const tagged_segment& sent) {
+        tagged_segment tag = sent;
+        tag.lead += channel_latency;
+        const double start =
+            tag.scene ? tag.planned().start_s * d_emitter->sample_rate_hz - tag.lead : epoch();
+        for (tag.receiver = 0; tag.receiver < std::ssize(d_links); ++tag.receiver) {
+            multipath& link = d_links[tag.receiver];
+            tag.length = sent.length + link.memory();
+            tag.antennas = link.rx_antennas();
+            const int64_t stride = ceil_to_lanes(tag.length);
+            for (tag.antenna = 0; tag.antenna < tag.antennas; ++tag.antenna) {
+                emit(tag, [=, this, &link, &sent, antenna = tag.antenna, length = tag.length](
+                              int64_t first, int count, gr_complex* out) {
+                    // A link's antennas share their delayed inputs, so they are rendered together.
+                    if (first == 0 && antenna == 0)
+                        receive(link, sent, start, length, stride);
+                    join(d_received.at(antenna * stride + first), count, out);
+                });
+            }
+        }
+    }
+
+    void receive(multipath& link, const segment& sent, double start, int64_t length, int64_t stride) {
+        d_received.reset();
+        const planes received = d_received.extend(stride * link.rx_antennas());
+        std::vector<planes> in(sent.antennas), out(link.rx_antennas());
+        for (int64_t first = 0; first < length; first += tile_size) {
+            for (size_t tx = 0; tx < in.size(); ++tx)
+                in[tx] = d_burst.at(tx * (sent.length + d_gap) + first);
+            for (size_t rx = 0; rx < out.size(); ++rx)
+                out[rx] = received + (rx * stride + first);
+            link.render(start, first, std::min<int64_t>(tile_size, length - first), in, out);
+        }
+    }
+
+    void stream(const sample* samples, int count) {
+        if (auto settings = current(); settings != d_settings) {
+            d_settings = settings;
+            d_stream.emplace(make_channel_model(*settings, 1));
+            if (settings->rx_antennas > 1)
+                refuse("more than one receive antenna needs bursts with packet_len tags");
+        }
+        d_history.keep_from(floor_to_lanes(d_sent) - d_stream->memory());
+        d_history.append(samples, count);
+        emit_until(d_history.end(), d_sent, [this](int64_t first, int total, gr_complex* out) {
+            in_tiles(first, total, out, [&](int64_t from, int n, planes tile) {
+                const planes in = d_history.at(from);
+                d_stream->render(0, from, n, {&in, 1}, {&tile, 1});
+            });
+        });
+    }
+
+    std::shared_ptr<const emitter_plan> d_emitter;
+    std::vector<multipath> d_links;
+    tape d_burst, d_received;
+    int d_gap = 0;
+
+    std::shared_ptr<const fading_channel_settings> d_settings;
+    std::optional<multipath> d_stream;
+    tape d_history;
+    int64_t d_sent = 0;
+};
+
+} // namespace
+
+std::shared_ptr<fading_channel> make_block(const fading_channel_settings& settings) {
+    return configured<channel_block>(settings);
+}
+
+} // namespace gr::csrd

@@ -1,0 +1,126 @@
+#include "blocks/burst_block.h"
+#include "kernels/front_end.h"
+#include "kernels/random.h"
+
+namespace gr::csrd {
+namespace {
+
+template <class Settings> class impairment_block final : public block<Settings> {
+  public:
+    explicit impairment_block(const char* name)
+        : block<Settings>(name, gr::io_signature::make(1, 1, sizeof(gr_complex)),
+                          gr::io_signature::make(1, 1, sizeof(gr_complex))) {}
+
+    void forecast(int, gr_vector_int& required) override { required[0] = 1; }
+
+    int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& input,
+                     gr_vector_void_star& output) override {
+        const int total = std::min(room, available[0]);
+        const auto* in = static_cast<const gr_complex*>(input[0]);
+        auto* out = static_cast<gr_complex*>(output[0]);
+        std::vector<gr::tag_t> tags;
+        this->get_tags_in_window(tags, 0, 0, total);
+        for (int done = 0; done < total;) {
+            const auto run = d_cursor.next(tags, this->nitems_read(0) + done, total - done);
+            if (run.opens)
+                open(d_cursor.current());
+            else if (!run.tagged)
+                use_own_settings();
+            const int antenna = run.tagged ? d_cursor.current().antenna : 0;
+            const int64_t epoch = run.tagged ? d_epoch : untagged_epoch;
+            kernels::in_tiles(run.first, run.count, out + done,
+                              [&](int64_t first, int count, kernels::planes tile) {
+                                  const int skip = std::max<int64_t>(run.first - first, 0);
+                                  tile.clear(skip);
+                                  kernels::split(in + done + (first + skip - run.first),
+                                                 count - skip, tile + skip);
+                                  d_chain.apply({antenna, first, epoch}, tile, count);
+                              });
+            done += run.count;
+        }
+        this->consume_each(total);
+        return total;
+    }
+
+  private:
+    // Far from any burst's, so that the gaps between bursts do not repeat their noise.
+    static constexpr int64_t untagged_epoch = int64_t{1} << 60;
+
+    void check(const Settings& settings) const override { kernels::chain().add(settings); }
+
+    // Building a chain fits tables, so it is kept while its settings stay the same object.
+    template <class... Arguments>
+    bool build(std::shared_ptr<const Settings> settings, int antennas, Arguments... arguments) {
+        if (settings == d_built && antennas == d_antennas)
+            return false;
+        d_built = std::move(settings);
+        d_antennas = antennas;
+        d_chain = kernels::chain(1.0 / antennas);
+        d_chain.add(*d_built, arguments...);
+        return true;
+    }
+
+    void use_own_settings() { build(this->current(), 1); }
+
+    void open(const tagged_segment& tag) {
+        d_epoch = d_cursor.epoch();
+        if (tag.scene && open_planned(tag))
+            return;
+        auto settings = this->current();
+        if (!pmt::is_null(tag.dictionary))
+            settings = std::make_shared<Settings>(overridden(*settings, tag.dictionary));
+        build(settings, tag.antennas);
+    }
+
+    // Sets the time from the plan, so that it does not depend on which scenarios came before.
+    bool open_planned(const tagged_segment& tag) {
+        d_epoch = tag.burst < 0 ? 0 : tag.planned().start_s * tag.emitter().sample_rate_hz;
+        if constexpr (std::is_same_v<Settings, tx_front_end_settings>) {
+            if (tag.burst < 0)
+                return false;
+            build({tag.scene, &tag.emitter().front_end}, tag.antennas);
+            return true;
+        } else if constexpr (std::is_same_v<Settings, rx_front_end_settings>) {
+            if (!tag.report)
+                kernels::refuse("the Rx front end takes frames, so it must follow the band mixer");
+            if (build({tag.scene, &tag.scene->receivers[tag.receiver].front_end}, 1, tag.report.get()))
+                d_first_report = tag.report;
+            tag.report->full_scale_mw = d_first_report->full_scale_mw;
+            tag.report->lna_backoff_db = d_first_report->lna_backoff_db;
+            return true;
+        }
+        // A single block in the generator draws anew for each emitter or receiver.
+        if constexpr (requires(Settings s) { s.seed; }) {
+            auto settings = std::make_shared<Settings>(this->settings());
+            const int owner = tag.burst < 0 ? 0 : tag.planned().emitter + 1;
+            settings->seed = kernels::stream_key(settings->seed ^ tag.scene->seed,
+                                                 (uint64_t{1} << 32) * owner + tag.receiver + 1);
+            return build(settings, tag.antennas);
+        }
+        return false;
+    }
+
+    segment_cursor d_cursor;
+    kernels::chain d_chain;
+    std::shared_ptr<const Settings> d_built;
+    std::shared_ptr<recording_report> d_first_report;
+    int d_antennas = 0;
+    int64_t d_epoch = 0;
+};
+
+} // namespace
+
+#define CSRD_IMPAIRMENT(name)                                                                      \
+    std::shared_ptr<name> make_block(const name##_settings& settings) {                            \
+        return configured<impairment_block<name##_settings>>(settings, #name);                     \
+    }
+
+CSRD_IMPAIRMENT(iq_imbalance)
+CSRD_IMPAIRMENT(dc_offset)
+CSRD_IMPAIRMENT(phase_noise)
+CSRD_IMPAIRMENT(amplifier)
+CSRD_IMPAIRMENT(thermal_noise)
+CSRD_IMPAIRMENT(tx_front_end)
+CSRD_IMPAIRMENT(rx_front_end)
+
+} // namespace gr::csrd

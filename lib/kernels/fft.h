@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/samples.h"
+
+#include <memory>
+
+struct fftwf_plan_s;
+
+namespace gr::csrd::kernels {
+
+/// An unnormalised forward transform. Plans are estimated, never measured, so that rounding is the
+/// same in every run.
+class fft {
+  public:
+    /// This thread's transform of the given size, valid until its next call.
+    static fft& of_size(int size);
+
+    explicit fft(int size);
+    fft(const fft&) = delete;
+    ~fft();
+
+    void execute();
+
+    sample* const in;
+    sample* const out;
+
+  private:
+    fftwf_plan_s* d_plan;
+};
+
+} // namespace gr::csrd::kernels

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "kernels/samples.h"
+
+#include <gnuradio/csrd/scene.h>
+
+#include <functional>
+
+namespace gr::csrd::kernels {
+
+/// Where a tile of samples lies.
+struct place {
+    int antenna;
+    int64_t first; ///< Within its segment.
+    int64_t epoch; ///< The segment's start, for processes that run on between bursts.
+};
+
+/// Impairments applied one after another to each tile, while it is in cache.
+class chain {
+  public:
+    /// Levels are relative to `reference_power`, the input's power on one antenna.
+    explicit chain(double reference_power = 1) : d_reference_power(reference_power) {}
+
+    void add(const iq_imbalance_settings& settings);
+    void add(const dc_offset_settings& settings);
+    void add(const phase_noise_settings& settings);
+    void add(const amplifier_settings& settings);
+    void add(const thermal_noise_settings& settings);
+    void add(const tx_front_end_settings& settings);
+    /// Takes the input's levels from `report` if there is one, and notes there what it chose.
+    void add(const rx_front_end_settings& settings, recording_report* report = nullptr);
+
+    void apply(const place& at, planes x, int count) const {
+        for (const auto& stage : d_stages)
+            stage(at, x, count);
+    }
+
+  private:
+    template <class Settings> void add(const std::optional<Settings>& settings) {
+        if (settings)
+            add(*settings);
+    }
+
+    double d_reference_power;
+    std::vector<std::function<void(const place&, planes, int)>> d_stages;
+};
+
+double noise_power_mw(const thermal_noise_settings& settings);
+
+} // namespace gr::csrd::kernels

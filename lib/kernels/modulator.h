@@ -1,0 +1,81 @@
+#pragma once
+
+#include "kernels/numeric.h"
+#include "kernels/samples.h"
+
+#include <gnuradio/csrd/modulators.h>
+
+#include <bit>
+
+namespace gr::csrd::kernels {
+
+/// Turns the payload of one burst, or of an endless stream, into samples.
+class modulator {
+  public:
+    struct extent {
+        int64_t length;    ///< Samples on each antenna.
+        double lead, span; ///< Those before the labelled part, and in it.
+    };
+
+    virtual ~modulator() = default;
+
+    /// Takes more input: packed bits, or the bytes of float samples.
+    virtual void feed(const uint8_t* bytes, int64_t bits) = 0;
+    /// Ends the burst.
+    virtual extent finish() = 0;
+    /// Samples that the input so far settles.
+    virtual int64_t available() const = 0;
+    virtual void render(int antenna, int64_t first, int count, planes out) = 0;
+    /// Frees what only samples before `first` need.
+    virtual void forget(int64_t first) = 0;
+    virtual double samples_per_bit() const = 0;
+    virtual int antennas() const { return 1; }
+};
+
+std::unique_ptr<modulator> make_modulator(const linear_modulator_settings& settings);
+std::unique_ptr<modulator> make_modulator(const cpm_modulator_settings& settings);
+
+/// Cuts packed bits into symbol values.
+class bit_reader {
+  public:
+    bit_reader(const char* name, size_t order) : d_width(std::countr_zero(order)) {
+        if (!std::has_single_bit(within(name, order, 2, 65536)))
+            refuse(name, " is ", order, ", but must be a power of two");
+    }
+
+    template <class Take> void feed(const uint8_t* bytes, int64_t bits, Take&& take) {
+        for (; bits > 0; bits -= 8) {
+            const int count = std::min<int64_t>(bits, 8);
+            d_pending = d_pending << count | *bytes++ >> (8 - count);
+            for (d_count += count; d_count >= d_width;)
+                take(d_pending >> (d_count -= d_width) & ((1u << d_width) - 1));
+        }
+    }
+
+    int width() const { return d_width; }
+
+    /// Fills an unfinished symbol with zeros.
+    template <class Take> void finish(Take&& take) {
+        const uint8_t zeros[2]{};
+        if (d_count > 0)
+            feed(zeros, d_width - d_count, take);
+    }
+
+  private:
+    int d_width, d_count = 0;
+    uint32_t d_pending = 0;
+};
+
+/// The points, scaled to unit mean power and turned by `phase_rad`.
+inline std::vector<sample> unit_power(std::vector<sample> points, double phase_rad) {
+    double power = 0;
+    for (const sample& point : points)
+        power += std::norm(point);
+    within("the points' mean power", power /= points.size(), 1e-30, 1e30);
+    const sample scale(std::polar(1 / std::sqrt(power), within("phase_rad", phase_rad, -1e6, 1e6)));
+    for (sample& point : points)
+        point *= scale;
+    return points;
+}
+
+} // namespace gr::csrd::kernels

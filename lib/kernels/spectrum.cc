@@ -1,0 +1,183 @@
+#include "kernels/spectrum.h"
+
+#include "kernels/fft.h"
+#include "kernels/resampler.h"
+
+#include <bit>
+#include <numeric>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/spectrum.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::csrd::kernels::HWY_NAMESPACE {
+
+sample Sum(planes x, int64_t count) {
+    std::complex<double> total;
+    int64_t n = 0;
+    while (n + width <= count) {
+        VC sum{Zero(df), Zero(df)};
+        for (const int64_t end = std::min(count, n + tile_size); n + width <= end; n += width)
+            sum = {Add(sum.re, load(x.re + n)), Add(sum.im, load(x.im + n))};
+        total += sample(GetLane(SumOfLanes(df, sum.re)), GetLane(SumOfLanes(df, sum.im)));
+    }
+    for (; n < count; ++n)
+        total += sample(x.re[n], x.im[n]);
+    return sample(total);
+}
+
+void Window(planes x, sample less, const float* window, int count, sample* out) {
+    int n = 0;
+    for (; n + width <= count; n += width) {
+        const VC in = load(x + n);
+        const VF weight = load(window + n);
+        StoreInterleaved2(Mul(Sub(in.re, all(less.real())), weight),
+                          Mul(Sub(in.im, all(less.imag())), weight), df,
+                          reinterpret_cast<float*>(out + n));
+    }
+    for (; n < count; ++n)
+        out[n] = (sample(x.re[n], x.im[n]) - less) * window[n];
+}
+
+void AddPower(const sample* bins, int count, float* power) {
+    for (int n = 0; n < count; n += width) {
+        VC bin;
+        LoadInterleaved2(df, reinterpret_cast<const float*>(bins + n), bin.re, bin.im);
+        store(MulAdd(bin.re, bin.re, MulAdd(bin.im, bin.im, load(power + n))), power + n);
+    }
+}
+
+} // namespace gr::csrd::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::csrd::kernels {
+
+HWY_EXPORT(Sum);
+HWY_EXPORT(Window);
+HWY_EXPORT(AddPower);
+
+namespace {
+
+// A constant to take off the samples from `begin` to `end`.
+struct carrier {
+    sample value;
+    int64_t begin = 0, end = 0;
+};
+
+// Windows have sine tapers over a quarter of each end. Overlapped by that quarter their squares
+// sum to one, so every sample of a burst counts equally, its edges too.
+class periodogram {
+  public:
+    explicit periodogram(int size)
+        : size(size), hop(size / 4 * 3), power(size), d_window(window(size)),
+          d_fft(fft::of_size(size)) {}
+
+    // The signal is zero outside its length.
+    void add(planes x, int64_t length, int64_t first, const carrier& line = {}) {
+        const auto within_window = [&](int64_t n) { return std::clamp<int64_t>(n - first, 0, size); };
+        const int64_t cuts[] = {within_window(0), within_window(line.begin),
+                                within_window(line.end), within_window(length)};
+        std::fill(d_fft.in, d_fft.in + cuts[0], 0);
+        for (int part = 0; part < 3; ++part) {
+            const int64_t from = cuts[part];
+            HWY_DYNAMIC_DISPATCH(Window)(x + (first + from), part == 1 ? line.value : 0,
+                                         d_window + from, cuts[part + 1] - from, d_fft.in + from);
+        }
+        std::fill(d_fft.in + cuts[3], d_fft.in + size, 0);
+        d_fft.execute();
+        HWY_DYNAMIC_DISPATCH(AddPower)(d_fft.out, size / 2, &power[size / 2]);
+        HWY_DYNAMIC_DISPATCH(AddPower)(d_fft.out + size / 2, size / 2, &power[0]);
+    }
+
+    // Bin k covers positions k to k + 1.
+    double frequency(double position) const { return (position - 0.5) / size - 0.5; }
+    double position(double frequency) const { return (frequency + 0.5) * size + 0.5; }
+    double total() const { return std::reduce(power.begin(), power.end(), 0.0); }
+
+    const int size, hop;
+    std::vector<float> power;
+
+  private:
+    static const float* window(int size) {
+        thread_local std::vector<float> windows[32];
+        std::vector<float>& values = windows[std::countr_zero<unsigned>(size)];
+        if (values.empty()) {
+            values.resize(size, 1);
+            for (int n = 0; n < size / 4; ++n)
+                values[n] = values[size - 1 - n] = std::sin(2 * pi * (n + 0.5) / size);
+        }
+        return values.data();
+    }
+
+    const float* d_window;
+    fft& d_fft;
+};
+
+template <class Iterator> double bins_holding(double power, Iterator bin) {
+    double count = 0;
+    for (; power > *bin; ++count)
+        power -= *bin++;
+    return count + power / *bin;
+}
+
+band occupied_band(std::span<const planes> antennas, int64_t length, std::span<const carrier> lines) {
+    constexpr int least_bins = 160, largest = 1 << 20;
+    for (int size = 1024;; size *= 4) {
+        periodogram spectrum(size);
+        for (size_t i = 0; i < antennas.size(); ++i)
+            for (int64_t first = spectrum.hop - size; first < length; first += spectrum.hop)
+                spectrum.add(antennas[i], length, first, lines[i]);
+        const double tail = 0.005 * spectrum.total();
+        if (tail == 0)
+            return {0, 0};
+        const double lower = bins_holding(tail, spectrum.power.begin());
+        const double upper = size - bins_holding(tail, spectrum.power.rbegin());
+        if (upper - lower >= least_bins || size >= 8 * length || size == largest)
+            return {spectrum.frequency(lower), spectrum.frequency(upper)};
+    }
+}
+
+} // namespace
+
+band burst_band(std::span<const planes> antennas, int64_t length, double lead, double span,
+                bool carrier_only) {
+    const int64_t begin = std::ceil(lead - 1e-6);
+    const int64_t end = std::clamp<int64_t>(std::ceil(lead + span - 1e-6), begin + 1, length);
+    std::vector<carrier> lines;
+    double line_energy = 0, all_energy = 0;
+    for (const planes& x : antennas) {
+        const sample mean = HWY_DYNAMIC_DISPATCH(Sum)(x + begin, end - begin) / float(end - begin);
+        lines.push_back({mean, begin, end});
+        line_energy += std::norm(mean) * (end - begin);
+        all_energy += energy(x, length);
+    }
+    band found = carrier_only ? band{0, 0} : occupied_band(antennas, length, lines);
+    // A line too weak to move an edge by itself, such as a DC offset, is no carrier.
+    if (line_energy > 0.005 * all_energy)
+        found = {std::min(found.lower, -0.5 / span), std::max(found.upper, 0.5 / span)};
+    const double growth = std::max(0.0, 1 / span - (found.upper - found.lower)) / 2;
+    return {found.lower - growth, found.upper + growth};
+}
+
+double share_in_band(planes x, int64_t length, int64_t begin, int64_t end, band inside) {
+    constexpr int most_windows = 8;
+    const unsigned resolving = std::clamp(8 / (inside.upper - inside.lower), 256.0, 8192.0);
+    periodogram spectrum(std::bit_ceil(resolving));
+    const int windows = std::min<int64_t>(most_windows, (end - begin) / spectrum.hop + 1);
+    for (int i = 0; i < windows; ++i)
+        spectrum.add(x, length, begin + (end - begin) * (2 * i + 1) / (2 * windows) - spectrum.size / 2);
+    const double from = std::max(0.0, spectrum.position(inside.lower));
+    const double to = std::min<double>(spectrum.size, spectrum.position(inside.upper));
+    double passed = 0;
+    for (int k = from; k < to; ++k)
+        passed += spectrum.power[k] * (std::min(k + 1.0, to) - std::max<double>(k, from)) *
+                  upconverter::response(spectrum.frequency(k + 0.5));
+    return passed > 0 ? passed / spectrum.total() : 0;
+}
+
+} // namespace gr::csrd::kernels
+#endif

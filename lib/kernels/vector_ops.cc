@@ -1,0 +1,175 @@
+#include "kernels/vector_ops.h"
+
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/vector_ops.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/simd-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace gr::csrd::kernels::HWY_NAMESPACE {
+
+void Split(const sample* in, int64_t count, planes out) {
+    int64_t n = 0;
+    for (; n + width <= count; n += width) {
+        VC x;
+        LoadInterleaved2(df, reinterpret_cast<const float*>(in + n), x.re, x.im);
+        store(x, out + n);
+    }
+    for (; n < count; ++n) {
+        out.re[n] = in[n].real();
+        out.im[n] = in[n].imag();
+    }
+}
+
+void Join(planes in, int64_t count, sample* out, float gain) {
+    int64_t n = 0;
+    for (; n + width <= count; n += width) {
+        const VC x = load(in + n);
+        StoreInterleaved2(Mul(x.re, all(gain)), Mul(x.im, all(gain)), df,
+                          reinterpret_cast<float*>(out + n));
+    }
+    for (; n < count; ++n)
+        out[n] = {in.re[n] * gain, in.im[n] * gain};
+}
+
+double Energy(planes x, int64_t count) {
+    double total = 0;
+    int64_t n = 0;
+    while (n + width <= count) { // Short runs keep single precision from piling up errors.
+        VF re = Zero(df), im = Zero(df);
+        for (const int64_t end = std::min(count, n + tile_size); n + width <= end; n += width) {
+            const VC value = load(x + n);
+            re = MulAdd(value.re, value.re, re);
+            im = MulAdd(value.im, value.im, im);
+        }
+        total += GetLane(SumOfLanes(df, Add(re, im)));
+    }
+    for (; n < count; ++n)
+        total += x.re[n] * x.re[n] + x.im[n] * x.im[n];
+    return total;
+}
+
+void Transform(affine_map map, planes x, int count) {
+    for (int n = 0; n < count; n += width) {
+        const VC in = load(x + n);
+        store({MulAdd(in.re, all(map.ii), MulAdd(in.im, all(map.iq), all(map.i0))),
+               MulAdd(in.re, all(map.qi), MulAdd(in.im, all(map.qq), all(map.q0)))},
+              x + n);
+    }
+}
+
+constexpr int unroll = slack / lanes; // Independent sums hide the adder's latency.
+
+void ConvolveReal(std::span<const float> taps, const float* in, int count, float* out) {
+    for (int n = 0; n < count; n += unroll * width) {
+        VF sums[unroll] = {Zero(df), Zero(df), Zero(df), Zero(df)};
+        const float* from = in + n;
+        for (const float tap : taps) {
+            for (int part = 0; part < unroll; ++part)
+                sums[part] = MulAdd(all(tap), load(from + part * width), sums[part]);
+            --from;
+        }
+        for (int part = 0; part < unroll; ++part)
+            store(sums[part], out + n + part * width);
+    }
+}
+
+void ConvolveComplex(std::span<const sample> taps, planes in, int count, planes out) {
+    const VC zero{Zero(df), Zero(df)};
+    for (int n = 0; n < count; n += unroll * width) {
+        VC sums[unroll] = {zero, zero, zero, zero};
+        planes from = in + n;
+        for (const sample& tap : taps) {
+            const VC weight{all(tap.real()), all(tap.imag())};
+            for (int part = 0; part < unroll; ++part)
+                sums[part] = times_add(weight, load(from + part * width), sums[part]);
+            from = from + -1;
+        }
+        for (int part = 0; part < unroll; ++part)
+            store(sums[part], out + (n + part * width));
+    }
+}
+
+void Turn(const float* turns, planes x, int count) {
+    for (int n = 0; n < count; n += width)
+        store(times(load(x + n), phasor(load(turns + n))), x + n);
+}
+
+void Phasors(const float* turns, int count, planes out) {
+    for (int n = 0; n < count; n += width)
+        store(phasor(load(turns + n)), out + n);
+}
+
+void Mix(oscillator carrier, int64_t first, planes x, int count, planes sum) {
+    for (int n = 0; n < count; n += width) {
+        const uint64_t index = first + n;
+        const uint64_t mean_frequency = carrier.frequency + carrier.half_drift * index;
+        const uint32_t phase = (carrier.phase + mean_frequency * index) >> 32;
+        const uint32_t step = (mean_frequency + carrier.half_drift * (index + width)) >> 32;
+        const VC tone = phasor(word_turns(Add(Set(du, phase), Mul(Set(du, step), Iota(du, 0)))));
+        const VC scaled{Mul(tone.re, all(carrier.gain)), Mul(tone.im, all(carrier.gain))};
+        store(times_add(load(x + n), scaled, load(sum + n)), sum + n);
+    }
+}
+
+} // namespace gr::csrd::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace gr::csrd::kernels {
+
+HWY_EXPORT(Split);
+HWY_EXPORT(Join);
+HWY_EXPORT(Energy);
+HWY_EXPORT(Transform);
+HWY_EXPORT(ConvolveReal);
+HWY_EXPORT(ConvolveComplex);
+HWY_EXPORT(Turn);
+HWY_EXPORT(Phasors);
+HWY_EXPORT(Mix);
+
+void split(const sample* in, int64_t count, planes out) {
+    HWY_DYNAMIC_DISPATCH(Split)(in, count, out);
+}
+
+void join(planes in, int64_t count, sample* out, float gain) {
+    HWY_DYNAMIC_DISPATCH(Join)(in, count, out, gain);
+}
+
+double energy(planes x, int64_t count) { return HWY_DYNAMIC_DISPATCH(Energy)(x, count); }
+
+void transform(const affine_map& map, planes x, int count) {
+    HWY_DYNAMIC_DISPATCH(Transform)(map, x, count);
+}
+
+void convolve(std::span<const float> taps, const float* in, int count, float* out) {
+    HWY_DYNAMIC_DISPATCH(ConvolveReal)(taps, in, count, out);
+}
+
+void convolve(std::span<const sample> taps, planes in, int count, planes out) {
+    HWY_DYNAMIC_DISPATCH(ConvolveComplex)(taps, in, count, out);
+}
+
+void turn(const float* turns, planes x, int count) { HWY_DYNAMIC_DISPATCH(Turn)(turns, x, count); }
+
+void phasors(const float* turns, int count, planes out) {
+    HWY_DYNAMIC_DISPATCH(Phasors)(turns, count, out);
+}
+
+static uint64_t phase_word(double turns) {
+    return static_cast<uint64_t>(std::llround((turns - std::round(turns)) * 0x1p63)) << 1;
+}
+
+oscillator::oscillator(double phase_turns, double frequency, double drift, float gain)
+    : phase(phase_word(phase_turns)), frequency(phase_word(frequency)),
+      half_drift(phase_word(drift / 2)), gain(gain) {}
+
+void mix(const oscillator& carrier, int64_t first, planes x, int count, planes sum) {
+    HWY_DYNAMIC_DISPATCH(Mix)(carrier, first, x, count, sum);
+}
+
+} // namespace gr::csrd::kernels
+#endif

@@ -1,0 +1,39 @@
+// Elementary per-sample operations.
+#pragma once
+
+#include "kernels/samples.h"
+
+#include <span>
+
+namespace gr::csrd::kernels {
+
+/// Sum of |x|^2 over exactly `count` samples.
+double energy(planes x, int64_t count);
+
+/// I' = ii I + iq Q + i0, Q' = qi I + qq Q + q0.
+struct affine_map {
+    float ii = 1, iq = 0, qi = 0, qq = 1, i0 = 0, q0 = 0;
+};
+void transform(const affine_map& map, planes x, int count);
+
+/// out[n] = sum of taps[k] in[n - k].
+void convolve(std::span<const float> taps, const float* in, int count, float* out);
+void convolve(std::span<const sample> taps, planes in, int count, planes out);
+
+/// x *= exp(j 2 pi turns).
+void turn(const float* turns, planes x, int count);
+
+/// out = exp(j 2 pi turns).
+void phasors(const float* turns, int count, planes out);
+
+/// gain exp(j 2 pi (phase + frequency n + drift n^2 / 2)), in turns and samples.
+struct oscillator {
+    oscillator(double phase_turns, double frequency, double drift = 0, float gain = 1);
+    uint64_t phase, frequency, half_drift; // 2^64 is one turn, so that phase never loses precision.
+    float gain;
+};
+
+/// sum += x times the oscillator, from its sample `first`.
+void mix(const oscillator& carrier, int64_t first, planes x, int count, planes sum);
+
+} // namespace gr::csrd::kernels

@@ -1,0 +1,33 @@
+"""The `csrd` command. Commands import their libraries when called, so that help is quick."""
+
+import os
+import sys
+
+import typer
+
+from csrd.cli.classes import classes
+from csrd.cli.coco import coco
+from csrd.cli.demo import demo
+from csrd.cli.generate import generate
+from csrd.errors import CsrdError
+
+app = typer.Typer(
+    help="Generate labelled radio datasets, and convert them for machine learning.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo, generate, classes, coco):
+    app.command()(command)
+
+
+def main() -> None:
+    """Runs the command line."""
+    # Work is shared out by process, so BLAS threads would only fight the workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="csrd")
+    except (CsrdError, OSError) as error:
+        print(f"csrd: {error}", file=sys.stderr)
+        sys.exit(error.exit_status if isinstance(error, CsrdError) else 1)

@@ -1,0 +1,187 @@
+"""Config values that are drawn anew for each use: a constant, a range or a weighted choice."""
+
+import difflib
+import math
+from bisect import bisect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import CoreSchema, core_schema
+
+T = TypeVar("T")
+
+# Returns a number uniform over [0, 1).
+Uniform = Callable[[], float]
+
+
+class Section(BaseModel):
+    """A mapping in a config."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        validate_default=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+
+class Draw(Generic[T]):
+    """A distribution. `spec` is how a config spells it, and `ends` holds its extreme values."""
+
+    __slots__ = ("draw", "ends", "spec")
+
+    def __init__(self, spec: object, ends: Sequence[T], draw: Callable[[Uniform], T]) -> None:
+        self.spec = spec
+        self.ends = ends
+        self.draw = draw
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Draw) and self.spec == other.spec
+
+    def __hash__(self) -> int:
+        return hash(repr(self.spec))
+
+    def __repr__(self) -> str:
+        return f"Draw({self.spec!r})"
+
+
+def pick(uniform: Uniform, options: Sequence[T]) -> T:
+    """One of the options, each as likely as the next."""
+    return options[int(uniform() * len(options))]
+
+
+def weighted(options: Sequence[T], weights: Iterable[float]) -> Callable[[Uniform], T]:
+    """Draws options in proportion to their weights."""
+    bounds = list(accumulate(weights))
+    total, last = bounds[-1], len(bounds) - 1
+    return lambda uniform: options[bisect(bounds, uniform() * total, 0, last)]
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """The end of a message about an unknown word: the nearest known one, or else all of them."""
+    by_folded = {name.casefold(): name for name in known}
+    if nearest := difflib.get_close_matches(str(word).casefold(), by_folded, n=1):
+        return f"did you mean '{by_folded[nearest[0]]}'?"
+    shown = list(by_folded.values())
+    return f"choose from {', '.join(shown[:24])}{' ...' * (len(shown) > 24)}"
+
+
+def parse_number(value: object, low: float, high: float, *, whole: bool = False) -> float:
+    """Checks one number. Text is accepted because YAML reads `1e6` as text."""
+    try:
+        number = float(value) if type(value) in (int, float, str) else math.nan  # type: ignore[arg-type]
+    except (ValueError, OverflowError):
+        number = math.nan
+    if not low <= number <= high or (whole and not number.is_integer()):
+        raise ValueError(f"must be a {'whole ' * whole}number from {low:g} to {high:g}")
+    return int(number) if whole else number
+
+
+@dataclass(frozen=True)
+class _Parser:
+    """Pydantic metadata that turns a config value into a `Draw`."""
+
+    one: Callable[[object], Any]
+    allowed: str
+    optional: bool
+    ranges: str = ""
+
+    def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
+        return core_schema.no_info_plain_validator_function(
+            lambda value: None if value is None and self.optional else self.parse(value),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                lambda draw: draw and draw.spec
+            ),
+        )
+
+    def __get_pydantic_json_schema__(self, *_: object) -> dict[str, str]:
+        return {"title": self.allowed}
+
+    def parse(self, value: object) -> Draw[Any]:
+        if isinstance(value, Draw):
+            value = value.spec
+        if isinstance(value, list | tuple):
+            return self._range(value) if self.ranges else self._choice(value, None)
+        if not isinstance(value, dict):
+            constant = self.one(value)
+            return Draw(constant, [constant], lambda _: constant)
+        if set(value) in ({"choice"}, {"choice", "weights"}):
+            return self._choice(value["choice"], value.get("weights"))
+        if set(value) == {"log_uniform"} and self.ranges == "real":
+            low, high = self._range(value["log_uniform"]).ends
+            if low <= 0:
+                raise ValueError("must have ends above 0 to be log-uniform")
+            ratio = high / low
+            return Draw({"log_uniform": [low, high]}, [low, high], lambda u: low * ratio ** u())
+        forms = "a value, " + "[low, high], " * bool(self.ranges)
+        forms += "{log_uniform: [low, high]}, " * (self.ranges == "real")
+        raise ValueError(f"must be {forms}or {{choice: [...], weights: [...]}}")
+
+    def _range(self, ends: object) -> Draw[Any]:
+        if not isinstance(ends, list | tuple) or len(ends) != 2:
+            raise ValueError("must be [low, high] to be a range; write {choice: [...]} for a list")
+        low, high = map(self.one, ends)
+        if low > high:
+            raise ValueError("must give the lower end of its range first")
+        width = high - low
+        if self.ranges == "whole":
+            return Draw([low, high], [low, high], lambda u: low + int(u() * (width + 1)))
+        return Draw([low, high], [low, high], lambda u: low + width * u())
+
+    def _choice(self, values: object, weights: object) -> Draw[Any]:
+        if not isinstance(values, list | tuple) or not values:
+            raise ValueError("must list at least one choice")
+        options = [self.one(value) for value in values]
+        if weights is None:
+            return Draw({"choice": options}, options, lambda u: pick(u, options))
+        if not isinstance(weights, list | tuple) or len(weights) != len(options):
+            raise ValueError("must have one weight for each choice")
+        shares = [parse_number(weight, 0, 1e12) for weight in weights]
+        if not any(shares):
+            raise ValueError("must have a weight above 0")
+        return Draw({"choice": options, "weights": shares}, options, weighted(options, shares))
+
+
+def _field(parser: _Parser, default: object, description: str) -> Any:
+    field: Any = Field(default=default, description=description)
+    field.metadata.append(parser)
+    return field
+
+
+def real(default: object, low: float, high: float, description: str) -> Any:
+    """Declares a `Draw[float]`. With a default of None it is optional."""
+    one = partial(parse_number, low=low, high=high)
+    return _field(_Parser(one, f"{low:g} to {high:g}", default is None, "real"), default, description)
+
+
+def whole(default: object, low: int, high: int, description: str) -> Any:
+    """Declares a `Draw[int]`, whose ranges include both ends."""
+    one = partial(parse_number, low=low, high=high, whole=True)
+    return _field(_Parser(one, f"{low} to {high}", default is None, "whole"), default, description)
+
+
+def among(default: object, options: Sequence[object], description: str) -> Any:
+    """Declares a `Draw` over fixed options, where a plain list is an even choice."""
+    by_text = {str(option).casefold(): option for option in options}
+
+    def one(value: object) -> object:
+        if isinstance(value, list | dict) or str(value).casefold() not in by_text:
+            raise ValueError(f"must be one of {', '.join(by_text)}")
+        return by_text[str(value).casefold()]
+
+    return _field(_Parser(one, ", ".join(by_text), default is None), default, description)
+
+
+def share(default: float, description: str) -> Any:
+    """Declares a probability."""
+    return Field(default=default, ge=0, le=1, description=description)
+
+
+def section(description: str, *, present: bool = True) -> Any:
+    """Declares a nested section, which starts with its defaults or as null."""
+    return Field(default={} if present else None, description=description)

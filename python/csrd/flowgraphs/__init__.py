@@ -1,0 +1,1 @@
+"""The generator flowgraph and the code that runs it."""

@@ -1,0 +1,1 @@
+"""Path loss and multipath profiles."""

@@ -1,0 +1,1 @@
+"""SigMF recordings and the folders that hold them."""

@@ -1,0 +1,33 @@
+"""Where things lie in a dataset's folder."""
+
+from pathlib import Path
+
+MANIFEST = "manifest.json"
+UNFINISHED = ".unfinished"
+SCENARIOS_PER_FOLDER = 1000
+
+
+def scenario_name(number: int) -> str:
+    """The name of a scenario's folder, and the start of its files' names."""
+    return f"Frame_{number:06d}"
+
+
+def frame_name(number: int, receiver: int) -> str:
+    """Receivers count from 1."""
+    return f"{scenario_name(number)}_Rx_{receiver:04d}"
+
+
+def recording_name(number: int, receiver: int, antenna: int) -> str:
+    """Receivers and antennas count from 1."""
+    return f"{frame_name(number, receiver)}_Ant_{antenna}"
+
+
+def group_name(number: int) -> str:
+    """The folder of a thousand scenarios that holds this one."""
+    first = number - (number - 1) % SCENARIOS_PER_FOLDER
+    return f"{first:06d}-{first + SCENARIOS_PER_FOLDER - 1:06d}"
+
+
+def scenario_folder(dataset: Path, number: int) -> Path:
+    """A scenario has a folder of its own so that one rename makes it appear whole."""
+    return dataset / group_name(number) / scenario_name(number)

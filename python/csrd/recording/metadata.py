@@ -1,0 +1,107 @@
+"""Turns a plan and the blocks' measurements into SigMF metadata. docs/format.md has the fields."""
+
+import math
+from typing import Any
+
+from csrd import __version__
+from csrd.scenario.plan import Scenario
+
+SIGMF_VERSION = "1.2.0"
+EXTENSIONS = [{"name": "csrd", "version": "1.0.0", "optional": True}]
+
+# What the blocks measured on one antenna: a `recording_report` of include/gnuradio/csrd/scene.h.
+Report = dict[str, Any]
+
+
+def _db(ratio: float) -> float:
+    return round(10 * math.log10(ratio), 4)
+
+
+def _emitters(plan: Scenario, receiver: int) -> list[dict[str, Any]]:
+    described = []
+    for emitter in plan.emitters:
+        waveform, link = emitter.waveform, emitter.links[receiver]
+        described.append(
+            {
+                "label": emitter.member.name,
+                "antennas": waveform.antennas,
+                "power_dbm": emitter.power_dbm,
+                "waveform": {"symbol_rate_hz": waveform.rate_hz} | waveform.parameters,
+                "reserved_band_hz": emitter.reserved_hz,
+                "front_end": emitter.front_end,
+                "link": link.parameters | {"delay_s": link.delay_s, "channel": link.channel},
+            }
+        )
+    return described
+
+
+def annotations(plan: Scenario, report: Report) -> list[dict[str, Any]]:
+    """One annotation a burst, in order of start."""
+    noise_mw_hz = report["noise_mw"] / plan.sample_rate_hz
+    result = []
+    for number, (burst, heard) in enumerate(zip(plan.bursts, report["bursts"], strict=True), 1):
+        member = plan.emitters[burst.emitter].member
+        start = round(heard["start"])
+        power_mw = heard["power_mw"]
+        noise_mw = noise_mw_hz * (heard["upper_hz"] - heard["lower_hz"])
+        result.append(
+            {
+                "core:sample_start": start,
+                "core:sample_count": max(round(heard["stop"]) - start, 1),
+                "core:freq_lower_edge": plan.centre_hz + heard["lower_hz"],
+                "core:freq_upper_edge": plan.centre_hz + heard["upper_hz"],
+                "core:label": member.name,
+                "csrd:family": member.family,
+                "csrd:burst": number,
+                "csrd:emitter": burst.emitter + 1,
+                "csrd:snr_db": _db(power_mw / noise_mw),
+                "csrd:snr_full_band_db": _db(power_mw / report["noise_mw"]),
+                "csrd:sinr_db": _db(power_mw / (noise_mw + heard["interference_mw"])),
+                "csrd:power_dbm": _db(power_mw),
+                "csrd:overlaps": [other + 1 for other in heard["overlaps"]],
+                "csrd:carrier_hz": plan.centre_hz + burst.offset_hz,
+                "csrd:carrier_phase_rad": burst.phase_rad,
+                "csrd:start_s": heard["start"] / plan.sample_rate_hz,
+                "csrd:payload_seed": burst.payload_seed,
+                "csrd:payload_bits": burst.payload_bits,
+            }
+        )
+    result.sort(key=lambda annotation: annotation["core:sample_start"])
+    return result
+
+
+def recording_metadata(
+    plan: Scenario, receiver: int, antenna: int, report: Report
+) -> dict[str, Any]:
+    """One antenna's metadata, without its hashes. `receiver` and `antenna` count from 0."""
+    radio = plan.receivers[receiver]
+    front_end = radio.front_end
+    if report["lna_backoff_db"] is not None:
+        applied = front_end["amplifier"] | {"backoff_db": report["lna_backoff_db"]}
+        front_end = front_end | {"amplifier": applied}
+    lower, upper = plan.config.frame.monitored_band
+    return {
+        "global": {
+            "core:datatype": plan.config.recording.datatype,
+            "core:sample_rate": plan.sample_rate_hz,
+            "core:version": SIGMF_VERSION,
+            "core:recorder": f"gr-csrd {__version__}",
+            "core:extensions": EXTENSIONS,
+            "csrd:seed": plan.dataset_seed,
+            "csrd:scenario": plan.number,
+            "csrd:receiver": receiver + 1,
+            "csrd:receivers": len(plan.receivers),
+            "csrd:antenna": antenna + 1,
+            "csrd:antennas": radio.antennas,
+            "csrd:sample_count": plan.sample_count,
+            "csrd:monitored_band_hz": (lower * plan.sample_rate_hz, upper * plan.sample_rate_hz),
+            "csrd:full_scale_dbm": _db(report["full_scale_mw"]),
+            "csrd:noise_figure_db": front_end["thermal_noise"]["noise_figure_db"],
+            "csrd:noise_power_dbfs": _db(report["noise_mw"] / report["full_scale_mw"]),
+            "csrd:peak_input_dbm": _db(report["peak_input_mw"] + report["noise_mw"]),
+            "csrd:front_end": front_end,
+            "csrd:emitters": _emitters(plan, receiver),
+        },
+        "captures": [{"core:sample_start": 0, "core:frequency": plan.centre_hz}],
+        "annotations": annotations(plan, report),
+    }

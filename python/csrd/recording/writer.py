@@ -1,0 +1,87 @@
+"""Writes scenarios as SigMF files."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from csrd.recording.layout import frame_name, recording_name, scenario_name
+from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION, Report, recording_metadata
+from csrd.scenario.plan import Scenario
+
+Samples = NDArray[np.complex64]
+
+
+class Store(Protocol):
+    """Takes recordings one after another, in order of receiver and antenna, counted from 0."""
+
+    def begin(self, plan: Scenario, receiver: int, antenna: int) -> None:
+        """Starts a recording."""
+
+    def write(self, samples: Samples) -> None:
+        """Takes its next samples, which are valid only during the call."""
+
+    def end(self, report: Report) -> None:
+        """Ends it."""
+
+
+def _to_int16(samples: Samples) -> NDArray[np.int16]:
+    scaled = samples.view(np.float32) * np.float32(32768)
+    return np.clip(np.rint(scaled, out=scaled), -32768, 32767, out=scaled).astype("<i2")
+
+
+def _write_json(path: str, document: dict[str, Any]) -> bytes:
+    text = msgspec.json.encode(document) + b"\n"
+    with open(path, "xb") as file:
+        file.write(text)
+    return text
+
+
+class ScenarioWriter:
+    """A `Store` that puts each scenario's files in a new folder under `parent`."""
+
+    def __init__(self, parent: Path) -> None:
+        self._parent = parent
+        self._streams: list[dict[str, str]] = []
+
+    def begin(self, plan: Scenario, receiver: int, antenna: int) -> None:
+        """Opens the recording's data file."""
+        self._plan, self._receiver, self._antenna = plan, receiver, antenna
+        self._folder = f"{self._parent}/{scenario_name(plan.number)}"
+        if receiver == antenna == 0:
+            os.mkdir(self._folder)
+        self._name = recording_name(plan.number, receiver + 1, antenna + 1)
+        self._file = open(f"{self._folder}/{self._name}.sigmf-data", "xb")  # noqa: SIM115
+        self._hashes: dict[str, Any] = {"csrd:xxh3_64": xxhash.xxh3_64()}
+        if plan.config.recording.sha512:
+            self._hashes["core:sha512"] = hashlib.sha512()
+
+    def write(self, samples: Samples) -> None:
+        """Hashes and writes samples."""
+        stored = _to_int16(samples) if self._plan.config.recording.datatype == "ci16_le" else samples
+        for digest in self._hashes.values():
+            digest.update(stored)
+        self._file.write(stored.data)
+
+    def end(self, report: Report) -> None:
+        """Writes the metadata, and after a frame's last antenna its collection."""
+        self._file.close()
+        plan = self._plan
+        metadata = recording_metadata(plan, self._receiver, self._antenna, report)
+        metadata["global"] |= {key: digest.hexdigest() for key, digest in self._hashes.items()}
+        text = _write_json(f"{self._folder}/{self._name}.sigmf-meta", metadata)
+        self._streams.append({"name": self._name, "hash": hashlib.sha512(text).hexdigest()})
+        if self._antenna + 1 == plan.receivers[self._receiver].antennas:
+            collection = {
+                "core:version": SIGMF_VERSION,
+                "core:extensions": EXTENSIONS,
+                "core:streams": self._streams,
+            }
+            name = frame_name(plan.number, self._receiver + 1)
+            _write_json(f"{self._folder}/{name}.sigmf-collection", {"collection": collection})
+            self._streams = []

@@ -1,0 +1,1 @@
+"""Configs, and the plans drawn from them."""

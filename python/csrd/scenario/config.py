@@ -1,0 +1,120 @@
+"""A dataset's config. The defaults are the `csrd2025` preset."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from csrd.draws import Draw, Section, among, real, section, share, whole
+from csrd.scenario.front_end_config import RxFrontEndConfig, TxFrontEndConfig
+from csrd.waveforms.config import WaveformsConfig
+from csrd.waveforms.selection import parse_classes
+
+# The band mixer is flat within this share of the sample rate on each side of the centre.
+PASSBAND = 0.45
+MOST_SAMPLES = 100_000_000
+
+
+class FrameConfig(Section):
+    """What every receiver of a scenario records."""
+
+    centre_hz: Draw[float] = real({"log_uniform": [0.4e9, 6e9]}, 1e5, 1e12, "RF centre.")
+    sample_rate_hz: Draw[float] | None = real(None, 100, 1e10, "Null: just enough for the plan.")
+    sample_count: Draw[int] | None = whole(None, 64, MOST_SAMPLES, "Null: just enough.")
+    sample_count_limits: tuple[int, int] = Field(
+        default=(2000, 4_000_000), description="Bounds on a count that is derived."
+    )
+    monitored_band: tuple[float, float] = Field(
+        default=(0, 0.5),
+        description="Where emitters lie and spectrograms are cropped, in sample rates from the "
+        "centre.",
+    )
+
+    @field_validator("monitored_band")
+    @classmethod
+    def _inside_the_sampled_band(cls, band: tuple[float, float]) -> tuple[float, float]:
+        if band[0] < -0.5 or band[1] > 0.5 or min(band[1], PASSBAND) <= max(band[0], -PASSBAND):
+            raise ValueError(f"must ascend within -0.5 to 0.5, and reach inside +-{PASSBAND}")
+        return band
+
+    @field_validator("sample_count_limits")
+    @classmethod
+    def _possible_counts(cls, limits: tuple[int, int]) -> tuple[int, int]:
+        if not 64 <= limits[0] <= limits[1] <= MOST_SAMPLES:
+            raise ValueError(f"must ascend within 64 to {MOST_SAMPLES}")
+        return limits
+
+
+class PlacementConfig(Section):
+    """Where bursts lie in time and frequency."""
+
+    idle_s: Draw[float] = real([1e-3, 0.1], 0, 1e4, "Silence before each burst.")
+    guard_hz: Draw[float] = real([100, 10e3], 0, 1e9, "Gap below an emitter's band.")
+    wide_guard_hz: Draw[float] = real([1e3, 100e3], 0, 1e9, "The same for multicarrier and CPFSK.")
+    overlap_share: float = share(0.15, "Of emitters that overlap their neighbour instead.")
+    overlap: Draw[float] = real([0, 0.15], 0, 1, "By this share of their bandwidth.")
+
+
+class TransmittersConfig(Section):
+    """The emitters of a scenario."""
+
+    count: Draw[int] = whole([1, 4], 0, 256, "Emitters in a scenario.")
+    antennas: Draw[int] = whole([1, 4], 1, 4, "Analog, OOK, FSK and CPM emitters use one.")
+    bursts: Draw[int] = whole([1, 3], 1, 256, "Of a digital emitter; an analog one has one.")
+    power_dbm: Draw[float] = real([-12, 18], -100, 100, "Radiated, over all antennas.")
+    front_end: TxFrontEndConfig = section("Tx impairments.")
+
+
+class ChannelConfig(Section):
+    """Each link's statistical channel."""
+
+    distance_m: Draw[float] = real([100, 1000], 0.1, 1e8, "Between the sites.")
+    fading: Draw[str] = among(["rayleigh", "rician"], ["rayleigh", "rician", "none"], "Its kind.")
+    k_factor: Draw[float] = real([1, 9], 0, 1e6, "Rician: direct over scattered power.")
+    speed_m_s: Draw[float] = real([1.5, 28], 0, 1e4, "Sets the greatest Doppler shift.")
+    echoes: Draw[int] = whole([1, 3], 0, 63, "Paths after the first.")
+    echo_delay_s: Draw[float] = real({"log_uniform": [1e-7, 1e-5]}, 0, 1e-2, "After the first path.")
+    last_echo_db: Draw[float] = real(-10, -100, 0, "Mean gains fall evenly to this.")
+
+
+class ReceiversConfig(Section):
+    """The receivers of a scenario."""
+
+    count: Draw[int] = whole([1, 4], 1, 64, "Receivers in a scenario.")
+    antennas: Draw[int] = whole([1, 4], 1, 4, "Each is a recording of its own.")
+    front_end: RxFrontEndConfig = section("Rx impairments.")
+
+
+class RayTracingConfig(Section):
+    """Site-specific channels."""
+
+    share: float = Field(default=0, description="Of scenarios. This version has none.")
+
+    @field_validator("share")
+    @classmethod
+    def _none(cls, value: float) -> float:
+        if value != 0:
+            raise ValueError("must be 0, because this version has statistical channels only")
+        return value
+
+
+class RecordingConfig(Section):
+    """How samples are stored."""
+
+    datatype: Literal["cf32_le", "ci16_le"] = Field(default="cf32_le", description="Sample type.")
+    sha512: bool = Field(default=False, description="Adds core:sha512, which halves the speed.")
+
+
+class Config(Section):
+    """Everything but the seed that decides a dataset's contents."""
+
+    classes: Annotated[dict[str, float], BeforeValidator(parse_classes)] = Field(
+        default={"digital": 1}, description="Classes and families: a list, or a mapping to weights."
+    )
+    frame: FrameConfig = section("Rate, length and band.")
+    placement: PlacementConfig = section("Time and frequency plan.")
+    transmitters: TransmittersConfig = section("Emitters.")
+    waveforms: WaveformsConfig = section("Modulation parameters.")
+    channel: ChannelConfig = section("Statistical channel.")
+    ray_tracing: RayTracingConfig = section("Ray-traced channel.")
+    receivers: ReceiversConfig = section("Receivers.")
+    recording: RecordingConfig = section("Files.")

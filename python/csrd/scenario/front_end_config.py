@@ -1,0 +1,94 @@
+"""The `front_end` sections of a config. Setting a stage to null leaves it out."""
+
+from itertools import pairwise
+
+from pydantic import Field, field_validator
+
+from csrd.draws import Draw, Section, among, real, section
+
+AMPLIFIER_MODELS = ["cubic", "tanh", "saleh", "ghorbani", "rapp"]
+
+
+class IqImbalanceConfig(Section):
+    """Mismatch between the I and Q branches."""
+
+    amplitude_db: Draw[float] = real([0, 5], -10, 10, "I's gain over Q's.")
+    phase_deg: Draw[float] = real([0, 5], -30, 30, "Departure from a right angle.")
+
+
+class DcOffsetConfig(Section):
+    """Carrier leakage."""
+
+    level_db: Draw[float] = real(
+        [-60, -40], -200, -10, "Relative to the burst (Tx), or to the peak input power (Rx)."
+    )
+
+
+class MaskPoint(Section):
+    """One corner of a phase noise mask."""
+
+    offset_hz: float = Field(default=10e3, ge=0.01, le=1e9, description="From the carrier.")
+    level_dbc_hz: Draw[float] = real([-150, -100], -250, -20, "Density at that offset.")
+
+
+class PhaseNoiseConfig(Section):
+    """The local oscillator's noise."""
+
+    mask: list[MaskPoint] = Field(
+        default=[{}],  # type: ignore[list-item]
+        min_length=1,
+        max_length=100,
+        description="Points joined by straight lines on a log frequency axis, flat beyond the "
+        "ends. One point alone stands for a 1/f slope over two decades on each side.",
+    )
+
+    @field_validator("mask")
+    @classmethod
+    def _ascending(cls, mask: list[MaskPoint]) -> list[MaskPoint]:
+        if any(low.offset_hz >= high.offset_hz for low, high in pairwise(mask)):
+            raise ValueError("must have ascending offsets")
+        return mask
+
+
+class AmplifierConfig(Section):
+    """A power amplifier."""
+
+    model: Draw[str] = among(AMPLIFIER_MODELS, AMPLIFIER_MODELS, "Its AM/AM and AM/PM curves.")
+    backoff_db: Draw[float] = real([3, 12], 0, 100, "Mean power below 1 dB compression.")
+    gain_db: Draw[float] = real([0, 10], -50, 50, "Cubic and tanh.")
+    iip3_dbm: Draw[float] = real([20, 40], -100, 100, "Cubic and tanh.")
+    am_pm_deg_per_db: Draw[float] = real([0.5, 4], -5, 5, "Cubic and tanh, at 1 dB compression.")
+    smoothness: Draw[float] = real([0.4, 0.6], 0.3, 5, "Rapp.")
+    saturation: Draw[float] = real([0.9, 1.1], 0.1, 10, "Rapp.")
+    phase_gain_rad: Draw[float] = real([-0.45, 0], -1, 1, "Rapp.")
+    phase_saturation: Draw[float] = real([0.8, 0.9], 0.1, 1, "Rapp.")
+    phase_smoothness: Draw[float] = real([3.2, 3.6], 1, 5, "Rapp.")
+
+
+class LnaConfig(AmplifierConfig):
+    """A low-noise amplifier."""
+
+    backoff_db: Draw[float] = real([15, 35], 0, 100, "Peak input power below 1 dB compression.")
+    allow_intermodulation: bool = Field(
+        default=False,
+        description="Otherwise it backs off further, until its products lie under the noise.",
+    )
+
+
+class TxFrontEndConfig(Section):
+    """A transmitter's impairments, in the order that they apply."""
+
+    iq_imbalance: IqImbalanceConfig | None = section("IQ imbalance.")
+    dc_offset: DcOffsetConfig | None = section("DC offset.")
+    phase_noise: PhaseNoiseConfig | None = section("Phase noise.")
+    amplifier: AmplifierConfig | None = section("Power amplifier.")
+
+
+class RxFrontEndConfig(Section):
+    """A receiver's impairments, in the order that they apply."""
+
+    noise_figure_db: Draw[float] = real([10, 20], 0, 100, "Sets the thermal noise.")
+    amplifier: LnaConfig | None = section("Low-noise amplifier.")
+    iq_imbalance: IqImbalanceConfig | None = section("IQ imbalance.")
+    dc_offset: DcOffsetConfig | None = section("DC offset.")
+    headroom_db: Draw[float] = real(15, 0, 60, "Full scale over the peak input power.")

@@ -1,0 +1,136 @@
+"""Reads configs from presets, files and `--set` overrides."""
+
+import json
+import reprlib
+from collections.abc import Hashable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from csrd.draws import Section, suggestion
+from csrd.errors import InputError
+from csrd.scenario.config import Config
+
+PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
+MOST_BYTES = 1 << 20
+MOST_EXTENDS = 16
+
+# Where a mapping came from, and the mapping.
+Layer = tuple[str, dict[Any, Any]]
+
+
+def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    mapping = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key '{key}' is given twice")
+        mapping[key] = value
+    return mapping
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        _unique((key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        return super().construct_mapping(node, deep)
+
+
+def _parse(origin: str, text: str | bytes, *, as_json: bool = False) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_unique) if as_json else yaml.load(text, _Loader)
+    except (ValueError, yaml.YAMLError, RecursionError) as error:
+        problem = " ".join(str(error).split())
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            problem = f"line {error.problem_mark.line + 1}: {error.problem}"
+        raise InputError(f"{origin}: not valid {'JSON' if as_json else 'YAML'}: {problem}") from None
+
+
+def _read_layers(name: str, folder: Path, depth: int = 0) -> list[Layer]:
+    path = PRESETS.get(name.casefold()) or folder / Path(name).expanduser()
+    origin = name if name.casefold() in PRESETS else str(path)
+    if depth > MOST_EXTENDS:
+        raise InputError(f"{origin}: 'extend' goes round in a circle or over {MOST_EXTENDS} deep")
+    try:
+        with path.open("rb") as file:
+            text = file.read(MOST_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(f"{origin}: no such file or preset; {suggestion(name, PRESETS)}") from None
+    except OSError as error:
+        raise InputError(f"{origin}: {error.strerror}") from None
+    if len(text) > MOST_BYTES:
+        raise InputError(f"{origin}: a config may have at most {MOST_BYTES} bytes")
+    mapping = _parse(origin, text, as_json=path.suffix.casefold() == ".json")
+    if not isinstance(mapping, dict):
+        raise InputError(f"{origin}: a config must be a mapping of keys to values")
+    parent = mapping.pop("extend", None)
+    if not isinstance(parent, str | None):
+        raise InputError(f"{origin}: extend must name one preset or file")
+    inherited = _read_layers(parent, path.parent, depth + 1) if parent else []
+    return [*inherited, (origin, mapping)]
+
+
+def _override_layer(setting: str) -> Layer:
+    key, equals, text = setting.partition("=")
+    if not equals or not text.strip():
+        raise InputError(f"--set {setting}: write KEY=VALUE, such as transmitters.count=2")
+    value = _parse(f"--set {setting}", text)
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return "--set", value
+
+
+def section_type(model: type[Section], key: object) -> type[Section] | None:
+    """The kind of section that a key holds, alone or in a list, if it holds one."""
+    field = model.model_fields.get(str(key))
+    kinds = (field.annotation, *get_args(field.annotation)) if field else ()
+    return next((kind for kind in kinds if type(kind) is type(Section)), None)
+
+
+def _merge(model: type[Section], base: dict[Any, Any], over: dict[Any, Any]) -> dict[Any, Any]:
+    """Sections merge key by key. Any other value is replaced whole."""
+    merged = base | over
+    for key, value in over.items():
+        inner = section_type(model, key)
+        if inner and isinstance(value, dict) and isinstance(base.get(key), dict):
+            merged[key] = _merge(inner, base[key], value)
+    return merged
+
+
+def _depth_given(mapping: Any, location: Sequence[int | str]) -> int:
+    for depth, key in enumerate(location):
+        if not isinstance(mapping, dict) or key not in mapping:
+            return depth
+        mapping = mapping[key]
+    return len(location)
+
+
+def _describe(error: ErrorDetails, layers: list[Layer]) -> str:
+    location = error["loc"]
+    origin, _ = max(reversed(layers), key=lambda layer: _depth_given(layer[1], location))
+    key = ".".join(map(str, location))
+    if error["type"] == "extra_forbidden":
+        model: type[Section] = Config
+        for part in location[:-1]:
+            model = section_type(model, part) or model
+        known = [*model.model_fields, *["extend"] * (model is Config)]
+        return f"{origin}: unknown key '{key}'; {suggestion(location[-1], known)}"
+    problem = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
+    if error["type"] == "model_type":
+        problem = "must be a mapping of keys to values"
+    if not location:
+        return f"{origin}: {problem}"
+    return f"{origin}: {key} is {reprlib.repr(error['input'])}, but {problem}"
+
+
+def load_config(name: str | Path, overrides: Iterable[str] = ()) -> Config:
+    """Resolves a preset or a YAML or JSON file, then overrides of the form `key.subkey=value`."""
+    layers = [*_read_layers(str(name), Path()), *map(_override_layer, overrides)]
+    merged: dict[Any, Any] = {}
+    for _, mapping in layers:
+        merged = _merge(Config, merged, mapping)
+    try:
+        return Config.model_validate(merged)
+    except ValidationError as error:
+        raise InputError(_describe(error.errors()[0], layers)) from None

@@ -1,0 +1,165 @@
+"""Places emitters side by side in frequency, and their bursts one after another in time."""
+
+import math
+from collections.abc import Callable
+from random import Random
+from typing import NamedTuple
+
+from csrd.scenario.config import PASSBAND, Config
+from csrd.scenario.links import greatest_delay_s
+from csrd.scenario.plan import Settings
+from csrd.waveforms.catalog import ModulationClass
+from csrd.waveforms.waveform import Waveform
+
+_WIDE_GUARD_FAMILIES = {"CPFSK", "OFDM", "SCFDMA", "OTFS"}
+_TRIES = 100
+
+
+class DoesNotFitError(Exception):
+    """The drawn emitters need more than the config's frame offers."""
+
+
+class Signal(NamedTuple):
+    """An emitter before it has a place."""
+
+    member: ModulationClass
+    waveform: Waveform
+    front_end: Settings
+    reserved_hz: tuple[float, float]
+
+
+class Slot(NamedTuple):
+    """The place of one burst."""
+
+    start_s: float
+    blocks: int
+    offset_hz: float
+
+
+class Layout(NamedTuple):
+    """A frame's size, its emitters, and the slots of each."""
+
+    sample_rate_hz: float
+    sample_count: int
+    signals: list[Signal]
+    slots: list[list[Slot]]
+
+
+def usable_band(config: Config) -> tuple[float, float]:
+    """The part of the monitored band that the receiver passes flat, in sample rates."""
+    lower, upper = config.frame.monitored_band
+    return max(lower, -PASSBAND), min(upper, PASSBAND)
+
+
+def clearance_hz(signal: Signal) -> tuple[float, float]:
+    """What must lie inside the usable band, from the carrier: more than the reserved band."""
+    lower, upper = signal.reserved_hz
+    extent = signal.waveform.extent * signal.waveform.rate_hz
+    margin = 0.1 * (upper - lower)
+    return min(lower - margin, -extent), max(upper + margin, extent)
+
+
+def _side_by_side(
+    config: Config, rng: Random, signals: list[Signal], room_hz: float
+) -> tuple[list[float], float]:
+    """Carriers from the lowest frequency needed, and the width needed. Guards shrink to fit."""
+    placement, uniform = config.placement, rng.random
+    order = sorted(range(len(signals)), key=lambda _: uniform())
+    gaps = []
+    for index in order:
+        signal = signals[index]
+        wide = signal.member.family in _WIDE_GUARD_FAMILIES
+        gap = (placement.wide_guard_hz if wide else placement.guard_hz).draw(uniform)
+        if gaps and uniform() < placement.overlap_share:
+            lower, upper = signal.reserved_hz
+            gap = -placement.overlap.draw(uniform) * (upper - lower)
+        gaps.append(gap)
+    for shrink in (1, 0.5, 0.1, 0):
+        carriers, edge, last_lower = [0.0] * len(signals), 0.0, -math.inf
+        for index, gap in zip(order, gaps, strict=True):
+            lower, upper = signals[index].reserved_hz
+            # A wide emitter may overlap a narrow neighbour, but not reach past it.
+            last_lower = max(edge + (gap * shrink if gap > 0 else gap), last_lower)
+            carriers[index] = last_lower - lower
+            edge = max(edge, carriers[index] + upper)
+        needs = [(at, *clearance_hz(signal)) for at, signal in zip(carriers, signals, strict=True)]
+        bottom = min([0.0, *[at + lower for at, lower, _ in needs]])
+        width = max([0.0, *[at + upper for at, _, upper in needs]]) - bottom
+        if width <= room_hz:
+            break
+    return [at - bottom for at in carriers], width
+
+
+def _one_after_another(
+    config: Config, rng: Random, signal: Signal, bursts: int, offset_hz: float, room_s: float
+) -> list[Slot]:
+    """One emitter's slots. Idle times shrink to fit."""
+    waveform, uniform = signal.waveform, rng.random
+    for _ in range(_TRIES):
+        sizes = [waveform.blocks_for(config.waveforms.symbols.draw(uniform)) for _ in range(bursts)]
+        busy_s = sum(map(waveform.duration_s, sizes))
+        if busy_s <= room_s:
+            break
+    else:
+        raise DoesNotFitError(
+            f"{bursts} burst(s) of {signal.member.name} need about {busy_s:.3g} s, but the frame "
+            f"holds {max(room_s, 0):.3g} s; raise frame.sample_count or frame.sample_count_limits, "
+            "or lower waveforms.symbols or transmitters.bursts"
+        )
+    idles = [config.placement.idle_s.draw(uniform) for _ in sizes]
+    spare = room_s - busy_s
+    shrink = 1 if sum(idles) <= spare else spare / (sum(idles) + idles[0] * uniform())
+    slots, now = [], 0.0
+    for blocks, idle in zip(sizes, idles, strict=True):
+        slots.append(Slot(now + idle * shrink, blocks, offset_hz))
+        now = slots[-1].start_s + waveform.duration_s(blocks)
+    return slots
+
+
+def pack(
+    config: Config, rng: Random, draw_signals: Callable[[], list[Signal]], bursts: list[int]
+) -> Layout:
+    """Lays a scenario out, deriving the sample rate and length where the config leaves them open.
+
+    Where they are fixed and too small, parameters are drawn again, but never classes or counts.
+    """
+    frame, uniform = config.frame, rng.random
+    lower, upper = usable_band(config)
+    fixed_rate = frame.sample_rate_hz and frame.sample_rate_hz.draw(uniform)
+    room_hz = fixed_rate * (upper - lower) if fixed_rate else math.inf
+    for _ in range(_TRIES):
+        signals = draw_signals()
+        carriers, width = _side_by_side(config, rng, signals, room_hz)
+        if width <= room_hz:
+            break
+    else:
+        names = ", ".join(signal.member.name for signal in signals[:8])
+        raise DoesNotFitError(
+            f"its {len(signals)} emitter(s) ({names}) need about {width:.0f} Hz, but "
+            f"frame.sample_rate_hz {fixed_rate:g} leaves a usable band of {room_hz:.0f} Hz; raise "
+            "it, or lower transmitters.count or waveforms.symbol_rate_hz"
+        )
+    rate = fixed_rate or _round_up(max(width, 1e5 * (not signals)) / (upper - lower))
+    bottom_hz = lower * rate + uniform() * ((upper - lower) * rate - width)
+
+    least, most = frame.sample_count_limits
+    if frame.sample_count:
+        least = most = frame.sample_count.draw(uniform)
+    late_s = greatest_delay_s(config.channel) + 1 / rate
+    slots = [
+        _one_after_another(config, rng, signal, count, bottom_hz + at, most / rate - late_s)
+        for signal, count, at in zip(signals, bursts, carriers, strict=True)
+    ]
+    ends_s = [
+        own[-1].start_s + signal.waveform.duration_s(own[-1].blocks)
+        for signal, own in zip(signals, slots, strict=True)
+    ]
+    # One part in a hundred leaves room for the last burst's tails and echoes.
+    needed = math.ceil((max(ends_s, default=0.1) * 1.01 + late_s) * rate)
+    return Layout(rate, min(max(needed, least), most), signals, slots)
+
+
+def _round_up(hz: float) -> float:
+    """To three significant digits."""
+    step = 10.0 ** (math.floor(math.log10(hz)) - 2)
+    return math.ceil(hz / step) * step

@@ -1,0 +1,95 @@
+"""A frozen description of one scenario.
+
+The blocks read these records by field name, so the names match `include/gnuradio/csrd/`. Settings
+of blocks are plain dictionaries with the blocks' own keywords.
+"""
+
+from typing import Any
+
+import msgspec
+
+from csrd.scenario.config import Config
+from csrd.waveforms.catalog import ModulationClass
+from csrd.waveforms.sources import Source
+from csrd.waveforms.waveform import Waveform
+
+Settings = dict[str, Any]
+
+
+class Link(msgspec.Struct, frozen=True):
+    """The way from one emitter to one receiver."""
+
+    channel: Settings
+    delay_s: float
+    parameters: dict[str, Any]
+    snr_db: float | None = None
+
+
+class Emitter(msgspec.Struct, frozen=True):
+    """A transmitter, with its link to each receiver."""
+
+    member: ModulationClass
+    waveform: Waveform
+    power_dbm: float
+    front_end: Settings
+    reserved_hz: tuple[float, float]
+    """The band kept for it, from its carrier."""
+    links: tuple[Link, ...]
+    carrier_only: bool = False
+
+    @property
+    def sample_rate_hz(self) -> float:
+        """The rate of its bursts, up to the band mixer."""
+        return self.waveform.sample_rate_hz
+
+    @property
+    def modulator(self) -> tuple[int, Settings]:
+        """Which block makes its bursts, and with what settings."""
+        waveform = self.waveform
+        rate = {"samples_per_symbol": waveform.samples_per_symbol}
+        return waveform.modulator.value, waveform.settings | rate
+
+
+class Burst(msgspec.Struct, frozen=True):
+    """One transmission. `emitter` counts from 0, and `offset_hz` is from the frame's centre."""
+
+    emitter: int
+    start_s: float
+    duration_s: float
+    offset_hz: float
+    phase_rad: float
+    payload_bits: int
+    payload_seed: int
+    source: Source
+
+    @property
+    def payload(self) -> bytes:
+        """What the modulator reads."""
+        return self.source.read(self.payload_seed, -(-self.payload_bits // 8))
+
+
+class Receiver(msgspec.Struct, frozen=True):
+    """A radio that records one frame."""
+
+    antennas: int
+    front_end: Settings
+
+
+class Scenario(msgspec.Struct, frozen=True, kw_only=True):
+    """Every drawn value of scenario `number`."""
+
+    config: Config
+    dataset_seed: int
+    number: int
+    seed: int
+    centre_hz: float
+    sample_rate_hz: float
+    sample_count: int
+    emitters: tuple[Emitter, ...]
+    bursts: tuple[Burst, ...]
+    receivers: tuple[Receiver, ...]
+
+    @property
+    def recordings(self) -> int:
+        """One for each receive antenna."""
+        return sum(receiver.antennas for receiver in self.receivers)

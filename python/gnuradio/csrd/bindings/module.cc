@@ -1,0 +1,109 @@
+#include "convert.h"
+#include "error_watch.h"
+
+#include <gnuradio/csrd/block.h>
+
+namespace gr::csrd::python {
+namespace {
+
+template <class Settings> void bind_block(py::module& module, const char* name) {
+    using bound = block<Settings>;
+    const std::string doc = std::string("Keyword settings: ") + Settings::field_list;
+    py::class_<bound, gr::block, gr::basic_block, std::shared_ptr<bound>>(module, name, doc.c_str())
+        .def(py::init([](const py::kwargs& given) {
+            Settings settings;
+            read(given, settings);
+            return make_block(settings);
+        }))
+        .def(
+            "set",
+            [](bound& self, const py::kwargs& changes) {
+                Settings settings = self.settings();
+                read(changes, settings);
+                self.set(settings);
+            },
+            "Changes settings, even while the flowgraph runs.")
+        .def("settings", [](const bound& self) {
+            Settings settings = self.settings();
+            return write(settings);
+        });
+}
+
+// The last owner may be a scheduler thread, which does not hold the interpreter's lock.
+std::shared_ptr<py::object> share(py::object object) {
+    return {new py::object(std::move(object)), [](py::object* held) {
+                if (!Py_IsInitialized())
+                    return;
+                py::gil_scoped_acquire lock;
+                delete held;
+            }};
+}
+
+pmt::pmt_t scenario_tag(py::object plan) {
+    auto scene = std::make_shared<scenario>();
+    read(plan, *scene);
+    scene->origin = share(std::move(plan));
+    segment record;
+    record.scene = std::move(scene);
+    return to_tag(record);
+}
+
+void bind_segment(py::module& module) {
+    py::class_<segment>(module, "segment", "The record in one of the generator's tags.")
+        .def_readonly("length", &segment::length)
+        .def_readonly("antenna", &segment::antenna)
+        .def_readonly("antennas", &segment::antennas)
+        .def_readonly("burst", &segment::burst)
+        .def_readonly("receiver", &segment::receiver)
+        .def_readonly("lead", &segment::lead)
+        .def_readonly("span", &segment::span)
+        .def_readonly("lower_hz", &segment::lower_hz)
+        .def_readonly("upper_hz", &segment::upper_hz)
+        .def_property_readonly(
+            "plan", [](const segment& s) { return *static_cast<py::object*>(s.scene->origin.get()); })
+        .def_property_readonly(
+            "report", [](const segment& s) { return s.report ? write(*s.report) : py::none(); });
+    module.def("scenario_tag", scenario_tag, "The tag value that carries a plan.");
+    module.def("read_tag", from_tag, "The segment in a `csrd` tag's value, or None.");
+}
+
+void bind_error_watch(py::module& module) {
+    module.def(
+        "on_block_error",
+        [](py::object callback) {
+            auto watch = std::make_shared<error_watch>(share(std::move(callback)));
+            py::gil_scoped_release unlocked;
+            error_watch::log().add_sink(watch);
+        },
+        "From now on, calls a function with the text of each error that ends a block's thread.");
+    module.def(
+        "silence_log", [] { error_watch::log().set_sinks({}); },
+        "Removes every sink from GNU Radio's log, the console's too.");
+}
+
+} // namespace
+
+PYBIND11_MODULE(csrd_python, module) {
+    py::module::import("gnuradio.gr");
+#define BIND(name) bind_block<name##_settings>(module, #name)
+    BIND(linear_modulator);
+    BIND(cpm_modulator);
+    BIND(iq_imbalance);
+    BIND(dc_offset);
+    BIND(phase_noise);
+    BIND(amplifier);
+    BIND(thermal_noise);
+    BIND(tx_front_end);
+    BIND(rx_front_end);
+    BIND(fading_channel);
+    BIND(burst_scheduler);
+    BIND(burst_merge);
+    BIND(burst_meter);
+    BIND(band_mixer);
+    BIND(resampler);
+    bind_segment(module);
+    bind_error_watch(module);
+    module.attr("SCENARIO_ITEM_SIZE") = scenario_item_size;
+}
+
+} // namespace gr::csrd::python
