@@ -7,33 +7,26 @@ namespace {
 using namespace kernels;
 
 class mixer_block final : public burst_block<band_mixer_settings> {
-  public:
+public:
     mixer_block() : burst_block("band_mixer", sizeof(gr_complex)) {}
 
-  private:
+private:
     void take(const segment_cursor::run& run, const void* items) override {
         const segment& tag = incoming();
         if (!run.tagged || !tag.scene)
             refuse("samples came that belong to no scenario; a block upstream may have added "
                    "samples or dropped tags");
-        if (run.opens && d_due == 0)
-            begin(tag.scene);
+        if (run.opens && d_due == 0) begin(tag.scene);
         if (tag.scene != d_scene)
             refuse("a scenario began before all bursts of the last one had come");
-        if (tag.burst < 0)
-            return send();
-        if (tag.receiver < 0)
-            refuse("a burst came that has passed no channel");
-        if (tag.lower_hz == tag.upper_hz)
-            refuse("a burst came that has passed no burst meter");
-        if (run.opens)
-            d_frames[tag.receiver].open(tag, d_samples);
+        if (tag.burst < 0) return send();
+        if (tag.receiver < 0) refuse("a burst came that has passed no channel");
+        if (tag.lower_hz == tag.upper_hz) refuse("a burst came that has passed no burst meter");
+        if (run.opens) d_frames[tag.receiver].open(tag, d_samples);
         d_samples.append(static_cast<const sample*>(items), run.count);
-        if (!run.closes)
-            return;
+        if (!run.closes) return;
         d_frames[tag.receiver].close(d_samples);
-        if (--d_due == 0)
-            send();
+        if (--d_due == 0) send();
     }
 
     void begin(const std::shared_ptr<const scenario>& scene) {
@@ -56,11 +49,12 @@ class mixer_block final : public burst_block<band_mixer_settings> {
             tag.antennas = reports.size();
             for (tag.antenna = 0; tag.antenna < tag.antennas; ++tag.antenna) {
                 tag.report = std::make_shared<recording_report>(std::move(reports[tag.antenna]));
-                emit(tag, [this, &heard, antenna = tag.antenna](int64_t first, int count, sample* out) {
-                    in_tiles(first, count, out, [&](int64_t from, int n, planes tile) {
-                        heard.render(d_samples, antenna, from, n, tile);
-                    });
-                });
+                emit(tag,
+                     [this, &heard, antenna = tag.antenna](int64_t first, int count, sample* out) {
+                         in_tiles(first, count, out, [&](int64_t from, int n, planes tile) {
+                             heard.render(d_samples, antenna, from, n, tile);
+                         });
+                     });
             }
         }
     }

@@ -14,8 +14,9 @@ namespace gr::csrd {
 
 /// Hands input to `take`, which calls `emit` for output that is then rendered as room comes free.
 /// No more input is taken until all has left, so renderers may point into the block's storage.
-template <class Settings> class burst_block : public block<Settings> {
-  public:
+template <class Settings>
+class burst_block : public block<Settings> {
+public:
     void forecast(int, gr_vector_int& required) override { required[0] = d_queue.empty(); }
 
     int general_work(int room, gr_vector_int& available, gr_vector_const_void_star& input,
@@ -25,8 +26,7 @@ template <class Settings> class burst_block : public block<Settings> {
         bool have_tags = false;
         for (;;) {
             made += drain(static_cast<gr_complex*>(output[0]), made, room);
-            if (!d_queue.empty() || used == available[0])
-                break;
+            if (!d_queue.empty() || used == available[0]) break;
             if (!std::exchange(have_tags, true))
                 this->get_tags_in_window(d_tags, 0, 0, available[0]);
             const auto run = d_cursor.next(d_tags, read + used, available[0] - used);
@@ -39,7 +39,7 @@ template <class Settings> class burst_block : public block<Settings> {
         return made;
     }
 
-  protected:
+protected:
     using renderer = std::function<void(int64_t first, int count, gr_complex* out)>;
 
     burst_block(const char* name, size_t item_size)
@@ -67,8 +67,7 @@ template <class Settings> class burst_block : public block<Settings> {
 
     /// Sends on the marker of an empty scenario, if that is what came.
     bool passed_marker(const segment_cursor::run& run) {
-        if (!run.tagged || !incoming().scene || incoming().burst >= 0)
-            return false;
+        if (!run.tagged || !incoming().scene || incoming().burst >= 0) return false;
         if (incoming().receiver >= 0)
             kernels::refuse("this block takes bursts, so it cannot follow the band mixer");
         emit(incoming(), [](int64_t, int, gr_complex* out) { *out = 0; });
@@ -78,7 +77,7 @@ template <class Settings> class burst_block : public block<Settings> {
     /// Output samples for each input item of an untagged stream, which places its tags.
     double d_untagged_ratio = 1;
 
-  private:
+private:
     struct pending {
         std::optional<tagged_segment> tag;
         int64_t next, end;
@@ -89,8 +88,7 @@ template <class Settings> class burst_block : public block<Settings> {
     void hold_foreign_tags(uint64_t offset, const segment_cursor::run& run) {
         auto tag = std::ranges::lower_bound(d_tags, offset, {}, &gr::tag_t::offset);
         for (; tag != d_tags.end() && tag->offset < offset + run.count; ++tag) {
-            if (is_segment_tag(*tag))
-                continue;
+            if (is_segment_tag(*tag)) continue;
             auto& held = run.tagged ? d_burst_tags : d_stream_tags;
             held.push_back(*tag);
             held.back().offset = run.first + (tag->offset - offset);
@@ -99,8 +97,7 @@ template <class Settings> class burst_block : public block<Settings> {
 
     void place_tags(const pending& job, int count, uint64_t offset) {
         if (job.tag && job.next == 0) {
-            for (const gr::tag_t& tag : job.tag->tags(offset))
-                this->add_item_tag(0, tag);
+            for (const gr::tag_t& tag : job.tag->tags(offset)) this->add_item_tag(0, tag);
             for (; !d_burst_tags.empty(); d_burst_tags.pop_front())
                 this->add_item_tag(0, offset, d_burst_tags[0].key, d_burst_tags[0].value,
                                    d_burst_tags[0].srcid);
@@ -108,9 +105,9 @@ template <class Settings> class burst_block : public block<Settings> {
         for (; !job.tag && !d_stream_tags.empty(); d_stream_tags.pop_front()) {
             const gr::tag_t& tag = d_stream_tags.front();
             const int64_t due = std::llround(tag.offset * d_untagged_ratio) - d_untagged_sent;
-            if (due >= count)
-                break;
-            this->add_item_tag(0, offset + std::max<int64_t>(due, 0), tag.key, tag.value, tag.srcid);
+            if (due >= count) break;
+            this->add_item_tag(0, offset + std::max<int64_t>(due, 0), tag.key, tag.value,
+                               tag.srcid);
         }
         d_untagged_sent += job.tag ? 0 : count;
     }
@@ -123,8 +120,7 @@ template <class Settings> class burst_block : public block<Settings> {
             place_tags(job, count, this->nitems_written(0) + at);
             job.render(job.next, count, out + at);
             at += count;
-            if ((job.next += count) == job.end)
-                d_queue.pop_front();
+            if ((job.next += count) == job.end) d_queue.pop_front();
         }
         return at - start;
     }

@@ -8,20 +8,18 @@ namespace {
 using namespace kernels;
 
 class meter_block final : public burst_block<burst_meter_settings> {
-  public:
+public:
     meter_block() : burst_block("burst_meter", sizeof(gr_complex)) {}
 
-  private:
+private:
     void check(const burst_meter_settings& s) const override {
         rate("sample_rate_hz", s.sample_rate_hz);
         within("power_dbm", s.power_dbm.value_or(0), -300, 200);
     }
 
     void take(const segment_cursor::run& run, const void* items) override {
-        if (passed_marker(run))
-            return;
-        if (!run.tagged || (run.opens && incoming().antenna == 0))
-            d_samples.reset();
+        if (passed_marker(run)) return;
+        if (!run.tagged || (run.opens && incoming().antenna == 0)) d_samples.reset();
         d_samples.append(static_cast<const sample*>(items), run.count);
         if (!run.tagged)
             emit_until(run.first + run.count, d_sent, replay(-run.first, 1));
@@ -51,7 +49,8 @@ class meter_block final : public burst_block<burst_meter_settings> {
             tag.note("upper_hz", pmt::from_double(tag.upper_hz));
             tag.note("measured_dbm", pmt::from_double(decibels(power)));
         }
-        const float gain = s.power_dbm && power > 0 ? std::sqrt(power_ratio(*s.power_dbm) / power) : 1;
+        const float gain =
+            s.power_dbm && power > 0 ? std::sqrt(power_ratio(*s.power_dbm) / power) : 1;
         for (tag.antenna = 0; tag.antenna < tag.antennas; ++tag.antenna)
             emit(tag, replay(tag.antenna * tag.length, gain));
     }

@@ -1,4 +1,5 @@
-// The scheduler, which deals bursts to the modulators, and the merge, which puts them back in order.
+// The scheduler, which deals bursts to the modulators, and the merge, which puts them back in
+// order.
 #include "blocks/burst_block.h"
 
 #include <cstring>
@@ -16,7 +17,7 @@ std::vector<int> port_sizes(int modulator_item_size) {
 }
 
 class scheduler_block final : public burst_scheduler {
-  public:
+public:
     scheduler_block()
         : block("burst_scheduler", gr::io_signature::make(1, 1, scenario_item_size),
                 gr::io_signature::makev(ports, ports, port_sizes(1))) {
@@ -33,8 +34,7 @@ class scheduler_block final : public burst_scheduler {
             add_item_tag(port, nitems_written(port) + made[port], record_key(), to_tag(d_tag));
         };
         while (std::ranges::max(made) < room && (d_tag.scene || used < available[0])) {
-            if (!d_tag.scene)
-                begin(used++);
+            if (!d_tag.scene) begin(used++);
             auto* order = static_cast<uint8_t*>(output[0]);
             if (d_tag.burst < 0) {
                 announce(0);
@@ -56,29 +56,25 @@ class scheduler_block final : public burst_scheduler {
             made[port] += count;
             if ((d_sent += count) == d_tag.length) {
                 d_sent = 0;
-                if (++d_tag.burst == std::ssize(d_tag.scene->bursts))
-                    d_tag.scene.reset();
+                if (++d_tag.burst == std::ssize(d_tag.scene->bursts)) d_tag.scene.reset();
             }
         }
         consume_each(used);
-        for (int port = 0; port < ports; ++port)
-            produce(port, made[port]);
+        for (int port = 0; port < ports; ++port) produce(port, made[port]);
         return WORK_CALLED_PRODUCE;
     }
 
-  private:
+private:
     void begin(int item) {
         std::vector<gr::tag_t> tags;
         get_tags_in_window(tags, 0, item, item + 1, record_key());
         const auto record = tags.empty() ? std::nullopt : from_tag(tags[0].value);
-        if (!record)
-            kernels::refuse("an item came without a scenario; connect a scenario source");
+        if (!record) kernels::refuse("an item came without a scenario; connect a scenario source");
         d_tag = *record;
         d_tag.length = 1;
         d_tag.burst = d_tag.scene->bursts.empty() ? -1 : 0;
         for (const burst_plan& burst : d_tag.scene->bursts)
-            if (burst.payload.empty())
-                kernels::refuse("a burst has no payload");
+            if (burst.payload.empty()) kernels::refuse("a burst has no payload");
     }
 
     segment d_tag;
@@ -86,9 +82,10 @@ class scheduler_block final : public burst_scheduler {
 };
 
 class merge_block final : public burst_merge {
-  public:
+public:
     merge_block()
-        : block("burst_merge", gr::io_signature::makev(ports, ports, port_sizes(sizeof(gr_complex))),
+        : block("burst_merge",
+                gr::io_signature::makev(ports, ports, port_sizes(sizeof(gr_complex))),
                 gr::io_signature::make(1, 1, sizeof(gr_complex))) {
         set_tag_propagation_policy(TPP_DONT);
     }
@@ -111,7 +108,8 @@ class merge_block final : public burst_merge {
             int count = 1;
             if (port == 0) {
                 d_due = static_cast<const uint8_t*>(input[0])[used[0]];
-                if (kernels::within("an item of the order stream", d_due, 0, ports - 1) != empty_scenario) {
+                if (kernels::within("an item of the order stream", d_due, 0, ports - 1) !=
+                    empty_scenario) {
                     ++used[0];
                     continue;
                 }
@@ -121,7 +119,8 @@ class merge_block final : public burst_merge {
                 count = std::min(room - made, available[port] - used[port]);
                 get_tags_in_range(tags, port, offset, offset + count);
                 count = forward(port, tags, offset, count);
-                std::copy_n(static_cast<const gr_complex*>(input[port]) + used[port], count, out + made);
+                std::copy_n(static_cast<const gr_complex*>(input[port]) + used[port], count,
+                            out + made);
             }
             for (const gr::tag_t& tag : tags)
                 if (tag.offset < offset + count)
@@ -130,19 +129,16 @@ class merge_block final : public burst_merge {
             used[port] += count;
             made += count;
         }
-        for (int port = 0; port < ports; ++port)
-            consume(port, used[port]);
+        for (int port = 0; port < ports; ++port) consume(port, used[port]);
         return made;
     }
 
-  private:
+private:
     int forward(int port, const std::vector<gr::tag_t>& tags, uint64_t offset, int most) {
         const auto run = d_cursors[port].next(tags, offset, most);
-        if (!run.tagged)
-            kernels::refuse("samples came that belong to no burst");
+        if (!run.tagged) kernels::refuse("samples came that belong to no burst");
         const segment& burst = d_cursors[port].current();
-        if (run.closes && burst.antenna + 1 == burst.antennas)
-            d_due = 0;
+        if (run.closes && burst.antenna + 1 == burst.antennas) d_due = 0;
         return run.count;
     }
 

@@ -7,28 +7,23 @@ namespace {
 using namespace kernels;
 
 class channel_block final : public burst_block<fading_channel_settings> {
-  public:
+public:
     channel_block() : burst_block("fading_channel", sizeof(gr_complex)) { d_history.reset(); }
 
-  private:
+private:
     void check(const fading_channel_settings& settings) const override {
         make_channel_model(settings, 1);
     }
 
     void take(const segment_cursor::run& run, const void* items) override {
         const auto* samples = static_cast<const sample*>(items);
-        if (passed_marker(run))
-            return;
-        if (!run.tagged)
-            return stream(samples, run.count);
-        if (run.opens && incoming().antenna == 0)
-            open(incoming());
+        if (passed_marker(run)) return;
+        if (!run.tagged) return stream(samples, run.count);
+        if (run.opens && incoming().antenna == 0) open(incoming());
         d_burst.append(samples, run.count);
-        if (!run.closes)
-            return;
+        if (!run.closes) return;
         d_burst.pad(d_gap);
-        if (incoming().antenna + 1 == incoming().antennas)
-            send(incoming());
+        if (incoming().antenna + 1 == incoming().antennas) send(incoming());
     }
 
     void open(const tagged_segment& tag) {
@@ -42,8 +37,7 @@ class channel_block final : public burst_block<fading_channel_settings> {
                 d_links.emplace_back(make_channel_model(link.channel, tag.antennas));
         }
         d_gap = 0;
-        for (const multipath& link : d_links)
-            d_gap = std::max(d_gap, link.memory());
+        for (const multipath& link : d_links) d_gap = std::max(d_gap, link.memory());
         d_burst.reset(d_gap);
     }
 
@@ -58,26 +52,25 @@ class channel_block final : public burst_block<fading_channel_settings> {
             tag.antennas = link.rx_antennas();
             const int64_t stride = ceil_to_lanes(tag.length);
             for (tag.antenna = 0; tag.antenna < tag.antennas; ++tag.antenna) {
-                emit(tag, [=, this, &link, &sent, antenna = tag.antenna, length = tag.length](
-                              int64_t first, int count, gr_complex* out) {
+                emit(tag, [=, this, &link, &sent, antenna = tag.antenna,
+                           length = tag.length](int64_t first, int count, gr_complex* out) {
                     // A link's antennas share their delayed inputs, so they are rendered together.
-                    if (first == 0 && antenna == 0)
-                        receive(link, sent, start, length, stride);
+                    if (first == 0 && antenna == 0) receive(link, sent, start, length, stride);
                     join(d_received.at(antenna * stride + first), count, out);
                 });
             }
         }
     }
 
-    void receive(multipath& link, const segment& sent, double start, int64_t length, int64_t stride) {
+    void receive(multipath& link, const segment& sent, double start, int64_t length,
+                 int64_t stride) {
         d_received.reset();
         const planes received = d_received.extend(stride * link.rx_antennas());
         std::vector<planes> in(sent.antennas), out(link.rx_antennas());
         for (int64_t first = 0; first < length; first += tile_size) {
             for (size_t tx = 0; tx < in.size(); ++tx)
                 in[tx] = d_burst.at(tx * (sent.length + d_gap) + first);
-            for (size_t rx = 0; rx < out.size(); ++rx)
-                out[rx] = received + (rx * stride + first);
+            for (size_t rx = 0; rx < out.size(); ++rx) out[rx] = received + (rx * stride + first);
             link.render(start, first, std::min<int64_t>(tile_size, length - first), in, out);
         }
     }

@@ -5,8 +5,9 @@
 namespace gr::csrd {
 namespace {
 
-template <class Settings> class impairment_block final : public block<Settings> {
-  public:
+template <class Settings>
+class impairment_block final : public block<Settings> {
+public:
     explicit impairment_block(const char* name)
         : block<Settings>(name, gr::io_signature::make(1, 1, sizeof(gr_complex)),
                           gr::io_signature::make(1, 1, sizeof(gr_complex))) {}
@@ -42,7 +43,7 @@ template <class Settings> class impairment_block final : public block<Settings> 
         return total;
     }
 
-  private:
+private:
     // Far from any burst's, so that the gaps between bursts do not repeat their noise.
     static constexpr int64_t untagged_epoch = int64_t{1} << 60;
 
@@ -51,8 +52,7 @@ template <class Settings> class impairment_block final : public block<Settings> 
     // Building a chain fits tables, so it is kept while its settings stay the same object.
     template <class... Arguments>
     bool build(std::shared_ptr<const Settings> settings, int antennas, Arguments... arguments) {
-        if (settings == d_built && antennas == d_antennas)
-            return false;
+        if (settings == d_built && antennas == d_antennas) return false;
         d_built = std::move(settings);
         d_antennas = antennas;
         d_chain = kernels::chain(1.0 / antennas);
@@ -64,8 +64,7 @@ template <class Settings> class impairment_block final : public block<Settings> 
 
     void open(const tagged_segment& tag) {
         d_epoch = d_cursor.epoch();
-        if (tag.scene && open_planned(tag))
-            return;
+        if (tag.scene && open_planned(tag)) return;
         auto settings = this->current();
         if (!pmt::is_null(tag.dictionary))
             settings = std::make_shared<Settings>(overridden(*settings, tag.dictionary));
@@ -76,14 +75,14 @@ template <class Settings> class impairment_block final : public block<Settings> 
     bool open_planned(const tagged_segment& tag) {
         d_epoch = tag.burst < 0 ? 0 : tag.planned().start_s * tag.emitter().sample_rate_hz;
         if constexpr (std::is_same_v<Settings, tx_front_end_settings>) {
-            if (tag.burst < 0)
-                return false;
+            if (tag.burst < 0) return false;
             build({tag.scene, &tag.emitter().front_end}, tag.antennas);
             return true;
         } else if constexpr (std::is_same_v<Settings, rx_front_end_settings>) {
             if (!tag.report)
                 kernels::refuse("the Rx front end takes frames, so it must follow the band mixer");
-            if (build({tag.scene, &tag.scene->receivers[tag.receiver].front_end}, 1, tag.report.get()))
+            if (build({tag.scene, &tag.scene->receivers[tag.receiver].front_end}, 1,
+                      tag.report.get()))
                 d_first_report = tag.report;
             tag.report->full_scale_mw = d_first_report->full_scale_mw;
             tag.report->lna_backoff_db = d_first_report->lna_backoff_db;

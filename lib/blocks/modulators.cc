@@ -4,21 +4,22 @@
 namespace gr::csrd {
 namespace {
 
-template <class Settings> class modulator_block final : public burst_block<Settings> {
-  public:
+template <class Settings>
+class modulator_block final : public burst_block<Settings> {
+public:
     modulator_block(const char* name, size_t item_size)
         : burst_block<Settings>(name, item_size), d_item_bits(8 * item_size) {}
 
-  private:
+private:
     void check(const Settings& settings) const override { kernels::make_modulator(settings); }
 
     void take(const segment_cursor::run& run, const void* items) override {
         const auto* bytes = static_cast<const uint8_t*>(items);
-        if (!run.tagged)
-            return stream(bytes, run.count * d_item_bits);
+        if (!run.tagged) return stream(bytes, run.count * d_item_bits);
         tagged_segment tag = this->incoming();
         if (run.opens) {
-            const auto* planned = tag.scene ? std::get_if<Settings>(&tag.emitter().modulator) : nullptr;
+            const auto* planned =
+                tag.scene ? std::get_if<Settings>(&tag.emitter().modulator) : nullptr;
             if (tag.scene && !planned)
                 kernels::refuse("a burst of another family came; check the scheduler's wiring");
             d_burst = kernels::make_modulator(planned ? *planned : this->burst_settings());
@@ -27,8 +28,7 @@ template <class Settings> class modulator_block final : public burst_block<Setti
         const int64_t bits = std::min(d_bits_left, run.count * d_item_bits);
         d_burst->feed(bytes, bits);
         d_bits_left -= bits;
-        if (!run.closes)
-            return;
+        if (!run.closes) return;
         const auto extent = d_burst->finish();
         tag.length = extent.length;
         tag.lead = extent.lead;

@@ -10,35 +10,41 @@
 
 namespace gr::csrd {
 
-template <class T> inline constexpr bool is_optional = false;
-template <class T> inline constexpr bool is_optional<std::optional<T>> = true;
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
 
-template <class T> void read_pmt(const std::string& name, const pmt::pmt_t& value, T& field);
+template <class T>
+void read_pmt(const std::string& name, const pmt::pmt_t& value, T& field);
 
-template <class T> void read_pmt_list(const std::string& name, const pmt::pmt_t& value, T& field) {
+template <class T>
+void read_pmt_list(const std::string& name, const pmt::pmt_t& value, T& field) {
     std::vector<pmt::pmt_t> items;
     if (pmt::is_vector(value) || pmt::is_tuple(value))
         for (size_t i = 0; i < pmt::length(value); ++i)
-            items.push_back(pmt::is_tuple(value) ? pmt::tuple_ref(value, i) : pmt::vector_ref(value, i));
+            items.push_back(pmt::is_tuple(value) ? pmt::tuple_ref(value, i)
+                                                 : pmt::vector_ref(value, i));
     else if (pmt::is_f32vector(value))
-        std::ranges::transform(pmt::f32vector_elements(value), std::back_inserter(items), pmt::from_double);
+        std::ranges::transform(pmt::f32vector_elements(value), std::back_inserter(items),
+                               pmt::from_double);
     else if (pmt::is_c32vector(value))
         for (const std::complex<float>& item : pmt::c32vector_elements(value))
             items.push_back(pmt::from_complex(item));
     else
-        std::ranges::transform(pmt::f64vector_elements(value), std::back_inserter(items), pmt::from_double);
+        std::ranges::transform(pmt::f64vector_elements(value), std::back_inserter(items),
+                               pmt::from_double);
     if constexpr (requires { field.resize(0); })
         field.resize(items.size());
     else if (field.size() != items.size())
         kernels::refuse("each entry of ", name, " needs ", field.size(), " numbers");
-    for (size_t i = 0; i < items.size(); ++i)
-        read_pmt(name, items[i], field[i]);
+    for (size_t i = 0; i < items.size(); ++i) read_pmt(name, items[i], field[i]);
 }
 
-template <class T> void read_pmt(const std::string& name, const pmt::pmt_t& value, T& field) try {
+template <class T>
+void read_pmt(const std::string& name, const pmt::pmt_t& value, T& field) try {
     if constexpr (has_fields<T>) {
-        if (!pmt::is_dict(value))
-            throw pmt::wrong_type("dictionary", value);
+        if (!pmt::is_dict(value)) throw pmt::wrong_type("dictionary", value);
         for_each_field(field, [&](size_t i, auto& member) {
             const std::string& key = field_names<T>()[i];
             if (pmt::dict_has_key(value, pmt::intern(key)))
@@ -67,9 +73,9 @@ template <class T> void read_pmt(const std::string& name, const pmt::pmt_t& valu
                     ", which has the wrong type");
 }
 
-template <has_fields T> T overridden(T settings, const pmt::pmt_t& dictionary) {
-    if (!pmt::is_null(dictionary))
-        read_pmt("csrd", dictionary, settings);
+template <has_fields T>
+T overridden(T settings, const pmt::pmt_t& dictionary) {
+    if (!pmt::is_null(dictionary)) read_pmt("csrd", dictionary, settings);
     return settings;
 }
 

@@ -8,22 +8,22 @@ namespace {
 using namespace kernels;
 
 upconverter make_upconverter(const resampler_settings& s, double origin = 0) {
-    const double step = rate("input_rate_hz", s.input_rate_hz) / rate("output_rate_hz", s.output_rate_hz);
+    const double step =
+        rate("input_rate_hz", s.input_rate_hz) / rate("output_rate_hz", s.output_rate_hz);
     const double offset = s.offset_hz / s.output_rate_hz;
     return {origin, step, offset, oscillator(0, offset)};
 }
 
 class resampler_block final : public burst_block<resampler_settings> {
-  public:
+public:
     resampler_block() : burst_block("resampler", sizeof(gr_complex)) { d_history.reset(); }
 
-  private:
+private:
     void check(const resampler_settings& settings) const override { make_upconverter(settings); }
 
     void take(const segment_cursor::run& run, const void* items) override {
         const auto* samples = static_cast<const sample*>(items);
-        if (!run.tagged)
-            return stream(samples, run.count);
+        if (!run.tagged) return stream(samples, run.count);
         if (incoming().scene)
             refuse("a scenario's rates are planned, so its samples cannot be resampled here");
         if (run.opens) {
@@ -31,8 +31,7 @@ class resampler_block final : public burst_block<resampler_settings> {
             d_burst.reset(d_burst_kernel->margin());
         }
         d_burst.append(samples, run.count);
-        if (!run.closes)
-            return;
+        if (!run.closes) return;
         d_burst.pad(d_burst_kernel->margin());
         tagged_segment tag = incoming();
         tag.length = d_burst_kernel->clock().reach(tag.length);

@@ -38,8 +38,7 @@ const pmt::pmt_t& length_key() {
 pmt::pmt_t to_tag(const segment& record) { return pmt::make_any(record); }
 
 std::optional<segment> from_tag(const pmt::pmt_t& value) {
-    if (!pmt::is_any(value))
-        return {};
+    if (!pmt::is_any(value)) return {};
     using std::any_cast;
     const any held = pmt::any_ref(value);
     const segment* record = any_cast<segment>(&held);
@@ -47,8 +46,7 @@ std::optional<segment> from_tag(const pmt::pmt_t& value) {
 }
 
 std::vector<gr::tag_t> tagged_segment::tags(uint64_t offset) const {
-    if (scene)
-        return {make_tag(offset, record_key(), to_tag(*this))};
+    if (scene) return {make_tag(offset, record_key(), to_tag(*this))};
     tagged_segment copy = *this;
     copy.note("antenna", pmt::from_long(antenna));
     copy.note("antennas", pmt::from_long(antennas));
@@ -61,12 +59,10 @@ void segment_cursor::open(const pmt::pmt_t& record, const pmt::pmt_t& length) {
     if (const auto planned = record ? from_tag(record) : std::nullopt) {
         static_cast<segment&>(next) = *planned;
     } else {
-        if (!length)
-            kernels::refuse("a csrd dictionary needs a packet_len tag on the same item");
+        if (!length) kernels::refuse("a csrd dictionary needs a packet_len tag on the same item");
         read_pmt("packet_len", length, next.length);
         next.span = kernels::within("packet_len", next.length, 1, 1 << 30);
-        if (record)
-            next.dictionary = record;
+        if (record) next.dictionary = record;
         const auto entries = overridden(antenna_entries{}, next.dictionary);
         next.antennas = kernels::within("antennas", entries.antennas, 1, 4);
         next.antenna = kernels::within("antenna", entries.antenna, 0, next.antennas - 1);
@@ -75,8 +71,7 @@ void segment_cursor::open(const pmt::pmt_t& record, const pmt::pmt_t& length) {
     if (next.antenna != due ||
         (due > 0 && (next.length != d_current.length || next.antennas != d_current.antennas)))
         kernels::refuse("a burst's antennas must follow one another in order, with equal lengths");
-    if (next.antenna == 0)
-        d_epoch += d_current.length;
+    if (next.antenna == 0) d_epoch += d_current.length;
     d_current = std::move(next);
     d_done = 0;
 }
@@ -87,14 +82,12 @@ segment_cursor::run segment_cursor::next(const std::vector<gr::tag_t>& tags, uin
                                     [=](const gr::tag_t& each) { return each.offset < offset; });
     pmt::pmt_t record, length;
     for (; tag != tags.end() && tag->offset == offset; ++tag)
-        if (is_segment_tag(*tag))
-            (tag->key == record_key() ? record : length) = tag->value;
+        if (is_segment_tag(*tag)) (tag->key == record_key() ? record : length) = tag->value;
     const bool opens = record || length;
     if (opens && inside())
         kernels::refuse("a segment of ", d_current.length, " items was cut short after ", d_done,
                         "; a block upstream may have changed the rate");
-    if (opens)
-        open(record, length);
+    if (opens) open(record, length);
 
     int64_t count = most;
     if (tag = std::find_if(tag, tags.end(), is_segment_tag); tag != tags.end())

@@ -26,7 +26,7 @@ struct tagged_segment : segment {
 
 /// Cuts one input into runs that lie inside a segment or outside all.
 class segment_cursor {
-  public:
+public:
     struct run {
         int count;
         bool tagged, opens, closes;
@@ -41,7 +41,7 @@ class segment_cursor {
     /// Items in users' earlier bursts, counting one antenna of each.
     int64_t epoch() const { return d_epoch; }
 
-  private:
+private:
     void open(const pmt::pmt_t& record, const pmt::pmt_t& length);
 
     tagged_segment d_current;

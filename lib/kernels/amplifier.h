@@ -10,7 +10,7 @@ namespace gr::csrd::kernels {
 
 /// A memoryless amplifier's complex gain against input amplitude.
 class amplifier_curve {
-  public:
+public:
     explicit amplifier_curve(const amplifier_settings& settings);
 
     /// The least back-off from `backoff_db` up at which a Gaussian input's distortion, relative to

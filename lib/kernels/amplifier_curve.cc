@@ -17,7 +17,8 @@ amplifier_curve::amplifier_curve(const amplifier_settings& s) {
     const double g = small_signal_gain = amplitude_ratio(within("gain_db", s.gain_db, -100, 100));
     if (s.model == "cubic" || s.model == "tanh") {
         const bool cubic = s.model == "cubic";
-        const double top = amplitude_ratio(within("iip3_dbm", s.iip3_dbm, -150, 150)) / std::sqrt(3);
+        const double top =
+            amplitude_ratio(within("iip3_dbm", s.iip3_dbm, -150, 150)) / std::sqrt(3);
         knee = top;
         compression = top * (cubic ? std::sqrt(3 * (1 - one_db_down)) : 0.612464694244041);
         const double slope = radians(within("am_pm_deg_per_db", s.am_pm_deg_per_db, -10, 10));
@@ -46,7 +47,8 @@ amplifier_curve::amplifier_curve(const amplifier_settings& s) {
         double low = knee, high = 1;
         while (high - low > 1e-5) {
             compression = (low + high) / 2;
-            (std::abs(gain(compression)) > one_db_down * small_signal_gain ? low : high) = compression;
+            (std::abs(gain(compression)) > one_db_down * small_signal_gain ? low : high) =
+                compression;
         }
     } else if (s.model == "rapp") {
         const double p = 2 * within("smoothness", s.smoothness, 0.3, 5);
@@ -76,10 +78,8 @@ double amplifier_curve::backoff_for(double allowed, double backoff_db) const {
         for (int i = 0; i < 4; ++i)
             mean += weights[i] * (gains[i] = gain(rms * std::sqrt(powers[i])));
         double distortion = 0;
-        for (int i = 0; i < 4; ++i)
-            distortion += weights[i] * std::norm(gains[i] / mean - 1.0);
-        if (distortion <= allowed || backoff_db >= 100)
-            return backoff_db;
+        for (int i = 0; i < 4; ++i) distortion += weights[i] * std::norm(gains[i] / mean - 1.0);
+        if (distortion <= allowed || backoff_db >= 100) return backoff_db;
         // Distortion falls by about 2 dB a decibel at the most, so this hardly overshoots.
         backoff_db = std::min(100.0, backoff_db + decibels(distortion / allowed) / 2 + 0.1);
     }

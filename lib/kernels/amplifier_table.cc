@@ -16,7 +16,8 @@ void Amplify(const amplifier_table& shared, planes x, int count) {
     const VF top = all((1 << table.octaves) - 0.01f);
     for (int n = 0; n < count; n += width) {
         VC in = load(x + n);
-        const VF wanted = Mul(Sqrt(MulAdd(in.re, in.re, Mul(in.im, in.im))), all(table.input_scale));
+        const VF wanted =
+            Mul(Sqrt(MulAdd(in.re, in.re, Mul(in.im, in.im))), all(table.input_scale));
         const auto inside = Lt(wanted, top);
         const VF r = IfThenElse(inside, wanted, top);
         if (!AllTrue(df, inside)) {

@@ -10,10 +10,8 @@ namespace {
 
 // The phase pulse less 1/2, which makes it odd.
 pulse phase_pulse(const cpm_modulator_settings& s) {
-    if (!s.bt)
-        return pulse::fit<2>(1, true, [](double t) { return t; });
-    if (!s.continuous)
-        refuse("bt is set, but FSK with continuous off has no Gaussian filter");
+    if (!s.bt) return pulse::fit<2>(1, true, [](double t) { return t; });
+    if (!s.continuous) refuse("bt is set, but FSK with continuous off has no Gaussian filter");
     const int span = within("pulse_symbols", s.pulse_symbols, 1, 32);
     const double sigma = std::sqrt(std::numbers::ln2) / (2 * pi * within("bt", *s.bt, 0.1, 2));
     const auto smooth_ramp = [=](double t) {
@@ -30,12 +28,11 @@ double fraction(double turns) { return turns - std::round(turns); }
 // The tape's real plane holds each symbol's frequency, in cycles a symbol. Its imaginary plane
 // holds the part of the phase that is constant over each symbol interval, in turns.
 class cpm final : public modulator {
-  public:
+public:
     explicit cpm(const cpm_modulator_settings& s)
         : d_bits("order", within("order", s.order, 2, 256)), d_pulse(phase_pulse(s)),
           d_precoded(s.precoded), d_tones(s.order), d_samples_per_symbol(s.samples_per_symbol) {
-        if (s.precoded && s.order != 2)
-            refuse("precoded is set, but needs order 2, not ", s.order);
+        if (s.precoded && s.order != 2) refuse("precoded is set, but needs order 2, not ", s.order);
         const double index = within("modulation_index", s.modulation_index, 0.01, 100);
         const double spread = index * (s.order - 1);
         within("samples_per_symbol", s.samples_per_symbol, spread + (s.continuous ? 1 : 6), 1e5);
@@ -46,7 +43,8 @@ class cpm final : public modulator {
             tile drawn;
             draw_uniform(stream_key(s.seed, oscillator_role), 0, s.order, drawn);
             d_oscillators.assign(drawn.re, drawn.re + s.order);
-            d_filter = lowpass((spread + 4) / 2 / d_samples_per_symbol, 2 / d_samples_per_symbol, 60);
+            d_filter =
+                lowpass((spread + 4) / 2 / d_samples_per_symbol, 2 / d_samples_per_symbol, 60);
             d_lead = d_filter.size() / 2;
             d_history = ceil_to_lanes(d_filter.size() - 1);
         }
@@ -63,8 +61,7 @@ class cpm final : public modulator {
         d_bits.finish([this](unsigned value) { take(value); });
         d_span = d_symbols.end() * d_samples_per_symbol;
         const int64_t length = std::ceil(d_span + 2 * d_lead);
-        while (available() < length)
-            push(0);
+        while (available() < length) push(0);
         return {length, d_lead, d_span};
     }
 
@@ -93,13 +90,11 @@ class cpm final : public modulator {
 
     double samples_per_bit() const override { return d_samples_per_symbol / d_bits.width(); }
 
-  private:
+private:
     void take(unsigned value) {
-        if (d_precoded)
-            value ^= std::exchange(d_last_bit, value);
+        if (d_precoded) value ^= std::exchange(d_last_bit, value);
         const float tone = d_tones[value];
-        if (d_oscillators.empty())
-            return push(tone);
+        if (d_oscillators.empty()) return push(tone);
         const double phase = d_oscillators[value] + tone * (d_symbols.end() + 0.5);
         d_symbols.push({tone, static_cast<float>(fraction(phase))});
     }
@@ -115,8 +110,7 @@ class cpm final : public modulator {
         in_runs(d_clock, first, count, [&](int64_t from, int outputs, int64_t symbol, int symbols) {
             const planes in = d_symbols.at(symbol);
             d_pulse.expand(in.re, symbols, run);
-            for (int k = 0; k < symbols; ++k)
-                run.term[0][k] += in.im[k];
+            for (int k = 0; k < symbols; ++k) run.term[0][k] += in.im[k];
             run.evaluate(d_clock, from, outputs, out.re + (from - first));
         });
         phasors(out.re, count, out);

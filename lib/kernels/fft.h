@@ -11,7 +11,7 @@ namespace gr::csrd::kernels {
 /// An unnormalised forward transform. Plans are estimated, never measured, so that rounding is the
 /// same in every run.
 class fft {
-  public:
+public:
     /// This thread's transform of the given size, valid until its next call.
     static fft& of_size(int size);
 
@@ -24,7 +24,7 @@ class fft {
     sample* const in;
     sample* const out;
 
-  private:
+private:
     fftwf_plan_s* d_plan;
 };
 

@@ -17,8 +17,7 @@ double peak_power(const std::vector<burst_report>& bursts) {
     }
     std::ranges::sort(changes);
     double now = 0, peak = 0;
-    for (const auto& change : changes)
-        peak = std::max(peak, now += change.second);
+    for (const auto& change : changes) peak = std::max(peak, now += change.second);
     return peak;
 }
 
@@ -39,10 +38,17 @@ void frame::open(const segment& tag, tape& samples) {
         box.lower_hz = planned.offset_hz + tag.lower_hz;
         box.upper_hz = planned.offset_hz + tag.upper_hz;
         const double origin = tag.lead - box.start * step, offset = planned.offset_hz / hz;
-        const upconverter mixer(origin, step, offset, oscillator(planned.phase_rad / (2 * pi), offset));
-        d_bursts.push_back({tag, origin, step, planned.offset_hz, mixer,
+        const upconverter mixer(origin, step, offset,
+                                oscillator(planned.phase_rad / (2 * pi), offset));
+        d_bursts.push_back({tag,
+                            origin,
+                            step,
+                            planned.offset_hz,
+                            mixer,
                             mixer.clock().reach(-mixer.margin()),
-                            mixer.clock().reach(tag.length + mixer.margin()), {}, box});
+                            mixer.clock().reach(tag.length + mixer.margin()),
+                            {},
+                            box});
     }
     samples.pad(2 * d_bursts.back().mixer.margin());
     d_bursts.back().zeros.push_back(samples.end());
@@ -89,8 +95,7 @@ void frame::measure_interference(tape& samples, size_t victim, size_t other,
     const double stop = std::min(box.stop, burst.box.stop);
     const double hz = burst.tag.emitter().sample_rate_hz;
     const band inside{(box.lower_hz - burst.offset_hz) / hz, (box.upper_hz - burst.offset_hz) / hz};
-    if (inside.lower >= 0.5 || inside.upper <= -0.5)
-        return;
+    if (inside.lower >= 0.5 || inside.upper <= -0.5) return;
     for (size_t antenna = 0; antenna < reports.size(); ++antenna) {
         const planes x = samples.at(burst.zeros[antenna]);
         const double share = share_in_band(x, burst.tag.length, burst.origin + start * burst.step,
@@ -105,8 +110,7 @@ void frame::measure_interference(tape& samples, size_t victim, size_t other,
 
 std::vector<recording_report> frame::measure(tape& samples) {
     std::vector<recording_report> reports(d_scene.receivers[d_receiver].antennas);
-    for (arrival& burst : d_bursts)
-        measure_power(samples, burst, reports);
+    for (arrival& burst : d_bursts) measure_power(samples, burst, reports);
     for (size_t a = 0; a < d_bursts.size(); ++a)
         for (size_t b = 0; b < d_bursts.size(); ++b)
             if (a != b && d_bursts[a].box.start < d_bursts[b].box.stop &&

@@ -9,7 +9,7 @@ namespace gr::csrd::kernels {
 /// What one receiver hears of a scenario. Bursts stay at their own rates, on a tape that the
 /// receivers share, until a tile of the frame is asked for.
 class frame {
-  public:
+public:
     frame(const scenario& scene, int receiver);
 
     /// These two go before and after one antenna's share of a burst is appended to the tape.
@@ -21,14 +21,14 @@ class frame {
 
     void render(tape& samples, int antenna, int64_t first, int count, planes out);
 
-  private:
+private:
     struct arrival {
         segment tag;
         double origin, step; // Frame sample n is the burst's sample origin + n * step.
         double offset_hz;
         upconverter mixer;
-        int64_t begin, end;          // The frame samples that it touches.
-        std::vector<int64_t> zeros;  // Where each antenna's samples start on the tape.
+        int64_t begin, end;         // The frame samples that it touches.
+        std::vector<int64_t> zeros; // Where each antenna's samples start on the tape.
         burst_report box;
     };
 

@@ -16,8 +16,7 @@ auto affine_stage(const affine_map& map) {
 } // namespace
 
 double noise_power_mw(const thermal_noise_settings& s) {
-    if (s.power_dbm)
-        return power_ratio(within("power_dbm", *s.power_dbm, -300, 100));
+    if (s.power_dbm) return power_ratio(within("power_dbm", *s.power_dbm, -300, 100));
     constexpr double boltzmann_mw = 1.380649e-20, reference_kelvin = 290;
     return boltzmann_mw * reference_kelvin * rate("sample_rate_hz", s.sample_rate_hz) *
            power_ratio(within("noise_figure_db", s.noise_figure_db, 0, 200));
@@ -33,7 +32,8 @@ void chain::add(const iq_imbalance_settings& s) {
 
 void chain::add(const dc_offset_settings& s) {
     const double power = d_reference_power * power_ratio(within("level_db", s.level_db, -300, 40));
-    const sample dc(std::polar(std::sqrt(power), radians(within("phase_deg", s.phase_deg, -1e6, 1e6))));
+    const sample dc(
+        std::polar(std::sqrt(power), radians(within("phase_deg", s.phase_deg, -1e6, 1e6))));
     d_stages.push_back(affine_stage({.i0 = dc.real(), .q0 = dc.imag()}));
 }
 
@@ -51,7 +51,8 @@ void chain::add(const amplifier_settings& s) {
 void chain::add(const thermal_noise_settings& s) {
     const float rms = std::sqrt(noise_power_mw(s));
     d_stages.push_back([rms, seed = s.seed](const place& at, planes x, int count) {
-        const uint64_t key = stream_key(stream_key(seed, thermal_noise_role + at.antenna), at.epoch);
+        const uint64_t key =
+            stream_key(stream_key(seed, thermal_noise_role + at.antenna), at.epoch);
         add_gaussian(key, at.first, rms, x, count);
     });
 }
@@ -76,11 +77,11 @@ void chain::add(const rx_front_end_settings& s, recording_report* report) {
     if (report && lna && lna->backoff_db) {
         // Products spread wider than their cause, so this keeps their density under the noise's.
         if (!s.allow_intermodulation && report->peak_snr > 0)
-            lna->backoff_db = amplifier_curve(*lna).backoff_for(1 / report->peak_snr, *lna->backoff_db);
+            lna->backoff_db =
+                amplifier_curve(*lna).backoff_for(1 / report->peak_snr, *lna->backoff_db);
         report->lna_backoff_db = lna->backoff_db;
     }
-    if (report)
-        report->full_scale_mw = full_scale_mw;
+    if (report) report->full_scale_mw = full_scale_mw;
 
     add(s.thermal_noise);
     add(lna);

@@ -17,7 +17,7 @@ struct place {
 
 /// Impairments applied one after another to each tile, while it is in cache.
 class chain {
-  public:
+public:
     /// Levels are relative to `reference_power`, the input's power on one antenna.
     explicit chain(double reference_power = 1) : d_reference_power(reference_power) {}
 
@@ -31,14 +31,13 @@ class chain {
     void add(const rx_front_end_settings& settings, recording_report* report = nullptr);
 
     void apply(const place& at, planes x, int count) const {
-        for (const auto& stage : d_stages)
-            stage(at, x, count);
+        for (const auto& stage : d_stages) stage(at, x, count);
     }
 
-  private:
-    template <class Settings> void add(const std::optional<Settings>& settings) {
-        if (settings)
-            add(*settings);
+private:
+    template <class Settings>
+    void add(const std::optional<Settings>& settings) {
+        if (settings) add(*settings);
     }
 
     double d_reference_power;

@@ -18,7 +18,7 @@ pulse root_raised_cosine(double rolloff, int span) {
 }
 
 class linear final : public modulator {
-  public:
+public:
     explicit linear(const linear_modulator_settings& s)
         : d_bits("the number of points", s.points.size()),
           d_points(unit_power(s.points, s.phase_rad)), d_code(s.antennas, s.ostbc_rate),
@@ -42,8 +42,7 @@ class linear final : public modulator {
             d_last = 1;
             d_turn = std::polar(1.0, s.phase_rad);
         }
-        for (tape& symbols : d_tapes)
-            symbols.reset(s.span + lanes);
+        for (tape& symbols : d_tapes) symbols.reset(s.span + lanes);
     }
 
     void feed(const uint8_t* bytes, int64_t bits) override {
@@ -52,11 +51,9 @@ class linear final : public modulator {
 
     extent finish() override {
         d_bits.finish([this](unsigned value) { take(value); });
-        while (d_held > 0)
-            take(0);
+        while (d_held > 0) take(0);
         const double symbols = d_tapes[0].end() + d_lag;
-        for (tape& each : d_tapes)
-            each.pad(d_pulse.span + 1);
+        for (tape& each : d_tapes) each.pad(d_pulse.span + 1);
         const double samples = (symbols + d_pulse.span - 1) * d_samples_per_symbol;
         return {static_cast<int64_t>(std::ceil(samples)),
                 (d_pulse.span - 1) / 2.0 * d_samples_per_symbol, symbols * d_samples_per_symbol};
@@ -81,11 +78,10 @@ class linear final : public modulator {
 
     int antennas() const override { return d_code.antennas; }
 
-  private:
+private:
     void take(unsigned value) {
         d_block[d_held++] = d_steps.empty() ? d_points[value] : sample(d_last *= d_steps[value]);
-        if (d_held < d_code.symbols)
-            return;
+        if (d_held < d_code.symbols) return;
         d_held = 0;
         for (int antenna = 0; antenna < d_code.antennas; ++antenna)
             for (int slot = 0; slot < d_code.slots; ++slot)

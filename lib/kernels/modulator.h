@@ -11,7 +11,7 @@ namespace gr::csrd::kernels {
 
 /// Turns the payload of one burst, or of an endless stream, into samples.
 class modulator {
-  public:
+public:
     struct extent {
         int64_t length;    ///< Samples on each antenna.
         double lead, span; ///< Those before the labelled part, and in it.
@@ -37,13 +37,14 @@ std::unique_ptr<modulator> make_modulator(const cpm_modulator_settings& settings
 
 /// Cuts packed bits into symbol values.
 class bit_reader {
-  public:
+public:
     bit_reader(const char* name, size_t order) : d_width(std::countr_zero(order)) {
         if (!std::has_single_bit(within(name, order, 2, 65536)))
             refuse(name, " is ", order, ", but must be a power of two");
     }
 
-    template <class Take> void feed(const uint8_t* bytes, int64_t bits, Take&& take) {
+    template <class Take>
+    void feed(const uint8_t* bytes, int64_t bits, Take&& take) {
         for (; bits > 0; bits -= 8) {
             const int count = std::min<int64_t>(bits, 8);
             d_pending = d_pending << count | *bytes++ >> (8 - count);
@@ -55,13 +56,13 @@ class bit_reader {
     int width() const { return d_width; }
 
     /// Fills an unfinished symbol with zeros.
-    template <class Take> void finish(Take&& take) {
+    template <class Take>
+    void finish(Take&& take) {
         const uint8_t zeros[2]{};
-        if (d_count > 0)
-            feed(zeros, d_width - d_count, take);
+        if (d_count > 0) feed(zeros, d_width - d_count, take);
     }
 
-  private:
+private:
     int d_width, d_count = 0;
     uint32_t d_pending = 0;
 };
@@ -69,12 +70,10 @@ class bit_reader {
 /// The points, scaled to unit mean power and turned by `phase_rad`.
 inline std::vector<sample> unit_power(std::vector<sample> points, double phase_rad) {
     double power = 0;
-    for (const sample& point : points)
-        power += std::norm(point);
+    for (const sample& point : points) power += std::norm(point);
     within("the points' mean power", power /= points.size(), 1e-30, 1e30);
     const sample scale(std::polar(1 / std::sqrt(power), within("phase_rad", phase_rad, -1e6, 1e6)));
-    for (sample& point : points)
-        point *= scale;
+    for (sample& point : points) point *= scale;
     return points;
 }
 

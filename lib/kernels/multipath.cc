@@ -17,8 +17,7 @@ void AddRays(std::span<const channel_model::ray> rays, double centre, int block,
              multipath::cubics& gains) {
     for (int lane = 0; lane < lanes; lane += width) {
         VC sums[4];
-        for (int m = 0; m < 4; ++m)
-            sums[m] = load(planes{gains.re[m], gains.im[m]} + lane);
+        for (int m = 0; m < 4; ++m) sums[m] = load(planes{gains.re[m], gains.im[m]} + lane);
         for (const channel_model::ray& ray : rays) {
             const double turns = ray.phase + ray.frequency * centre;
             const float step = ray.frequency * block;
@@ -35,8 +34,7 @@ void AddRays(std::span<const channel_model::ray> rays, double centre, int block,
             sums[2] = {MulAdd(w2, e.re, sums[2].re), MulAdd(w2, e.im, sums[2].im)};
             sums[3] = {NegMulAdd(w3, e.im, sums[3].re), MulAdd(w3, e.re, sums[3].im)};
         }
-        for (int m = 0; m < 4; ++m)
-            store(sums[m], planes{gains.re[m], gains.im[m]} + lane);
+        for (int m = 0; m < 4; ++m) store(sums[m], planes{gains.re[m], gains.im[m]} + lane);
     }
 }
 
@@ -45,9 +43,9 @@ void Fade(const multipath::cubics& gains, int block, int offset, planes x, int c
     for (int n = 0; n < count;) {
         const int which = (offset + n) / block, into = (offset + n) % block;
         VC c[4];
-        for (int m = 0; m < 4; ++m)
-            c[m] = {all(gains.re[m][which]), all(gains.im[m][which])};
-        VF t = Mul(Iota(df, into + 0.5f - block / 2), all(2.0f / block)); // Exact, as are its steps.
+        for (int m = 0; m < 4; ++m) c[m] = {all(gains.re[m][which]), all(gains.im[m][which])};
+        VF t =
+            Mul(Iota(df, into + 0.5f - block / 2), all(2.0f / block)); // Exact, as are its steps.
         for (const int end = std::min(count, n + block - into); n < end; n += width) {
             VC gain = c[3];
             for (int m = 2; m >= 0; --m)
@@ -97,17 +95,14 @@ multipath::multipath(channel_model model) : d_model(std::move(model)) {
         }
         for (const auto* kind : {&path.diffuse, &path.specular})
             for (const auto& rays : *kind)
-                for (const auto& ray : rays)
-                    doppler = std::max(doppler, std::abs(ray.frequency));
+                for (const auto& ray : rays) doppler = std::max(doppler, std::abs(ray.frequency));
     }
     // Half a radian on each side of a block's middle keeps the cubic within -70 dB.
-    while (d_block > lanes && pi * doppler * d_block > 0.5)
-        d_block /= 2;
+    while (d_block > lanes && pi * doppler * d_block > 0.5) d_block /= 2;
 }
 
 void multipath::prepare(double start) {
-    if (d_prepared == start)
-        return;
+    if (d_prepared == start) return;
     d_prepared = start;
     const double centre = start + (d_block - 1) / 2.0;
     const int across = d_model.tx_antennas, pairs = across * d_model.rx_antennas;
@@ -129,8 +124,7 @@ void multipath::prepare(double start) {
 
 void multipath::render(double epoch, int64_t first, int count, std::span<const planes> in,
                        std::span<const planes> out) {
-    for (const planes& antenna : out)
-        antenna.clear(count);
+    for (const planes& antenna : out) antenna.clear(count);
     const int group = lanes * d_block;
     tile scratch;
     for (int done = 0; done < count;) {
@@ -147,7 +141,8 @@ void multipath::render(double epoch, int64_t first, int count, std::span<const p
                 }
                 for (size_t rx = 0; rx < out.size(); ++rx) {
                     const cubics& gains = d_gains[(p * out.size() + rx) * in.size() + tx];
-                    HWY_DYNAMIC_DISPATCH(Fade)(gains, d_block, offset, delayed, run, out[rx] + done);
+                    HWY_DYNAMIC_DISPATCH(Fade)(gains, d_block, offset, delayed, run,
+                                               out[rx] + done);
                 }
             }
         }

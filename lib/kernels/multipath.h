@@ -33,7 +33,7 @@ channel_model make_channel_model(const fading_channel_settings& settings, int tx
 /// Applies a `channel_model`. Each gain is a cubic over a block of samples short enough for the
 /// Doppler, so the rays cost little however many there are.
 class multipath {
-  public:
+public:
     explicit multipath(channel_model model);
 
     int rx_antennas() const { return d_model.rx_antennas; }
@@ -50,7 +50,7 @@ class multipath {
         float re[4][lanes], im[4][lanes];
     };
 
-  private:
+private:
     struct delay_line {
         int whole;
         std::vector<float> taps; // None for a whole number of samples.

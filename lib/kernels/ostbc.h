@@ -12,7 +12,7 @@ namespace gr::csrd::kernels {
 /// Two antennas use Alamouti's code. Three and four use columns of Tarokh's rate 1/2 design, or of
 /// a rate 3/4 design; docs/classes.md has the matrices.
 class space_time_code {
-  public:
+public:
     space_time_code(int antennas, double rate) : antennas(within("antennas", antennas, 1, 4)) {
         if (rate != 0.5 && rate != 0.75)
             refuse("ostbc_rate is ", rate, ", but must be 0.5 or 0.75");
@@ -29,15 +29,14 @@ class space_time_code {
     /// What `antenna` sends in `slot`, for a block whose symbols lie `stride` apart.
     sample encode(const sample* block, int slot, int antenna, int stride = 1) const {
         const int entry = d_rows[slot][antenna];
-        if (entry == 0)
-            return 0;
+        if (entry == 0) return 0;
         const sample symbol = block[(std::abs(entry) % 10 - 1) * stride];
         return (std::abs(entry) > 10 ? std::conj(symbol) : symbol) * (entry < 0 ? -d_gain : d_gain);
     }
 
     int antennas, slots, symbols;
 
-  private:
+private:
     // A row is a time slot. k stands for symbol k, and 10 + k for its conjugate.
     using row = std::array<int, 4>;
     using design = std::span<const row>;

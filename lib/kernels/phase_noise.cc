@@ -61,24 +61,21 @@ phase_noise_source::phase_noise_source(const phase_noise_settings& s) {
         std::vector<float> taps(2 * half_length + 1);
         for (int n = 0; n <= half_length; ++n) {
             double tap = 0;
-            for (int k = 0; k <= grid; ++k)
-                tap += synthesis()[n][k] * amplitudes[k];
+            for (int k = 0; k <= grid; ++k) tap += synthesis()[n][k] * amplitudes[k];
             taps[half_length - n] = taps[half_length + n] = tap / (2 * pi);
         }
         d_levels.push_back({taps, stream_key(s.seed, phase_noise_role + d_levels.size()), {}});
-        if (bottom)
-            break;
+        if (bottom) break;
     }
 }
 
 const float* phase_noise_source::phase(size_t depth, int64_t first, int count) {
-    static const pulse interpolator = pulse::fit<6>(
-        span, false, [](double t) { return sinc(t) * kaiser(2 * t / span, 6); });
+    static const pulse interpolator =
+        pulse::fit<6>(span, false, [](double t) { return sinc(t) * kaiser(2 * t / span, 6); });
     static const sample_clock quarter(0, 0.25);
 
     level& own = d_levels[depth];
-    if (first >= own.first && first + count <= own.end)
-        return &own.phase[first - own.first];
+    if (first >= own.first && first + count <= own.end) return &own.phase[first - own.first];
     // One complex draw gives two real values, so white noise comes in blocks of two planes. Making
     // more than is asked lets the slower levels serve several calls.
     constexpr int block = 8 * lanes;
@@ -99,8 +96,7 @@ const float* phase_noise_source::phase(size_t depth, int64_t first, int count) {
         pieces run;
         interpolator.expand(slower, total / 4, run);
         run.evaluate(quarter, 0, total, d_white.data());
-        for (int n = 0; n < total; ++n)
-            own.phase[n] += d_white[n];
+        for (int n = 0; n < total; ++n) own.phase[n] += d_white[n];
     }
     return &own.phase[first - own.first];
 }

@@ -10,13 +10,13 @@ namespace gr::csrd::kernels {
 /// the one above. Cost hardly depends on how low the mask reaches, and any stretch of the process
 /// can be made without those before it.
 class phase_noise_source {
-  public:
+public:
     explicit phase_noise_source(const phase_noise_settings& settings);
 
     /// Turns at most a tile of samples. Here `first` may be any index.
     void apply(int64_t first, planes x, int count);
 
-  private:
+private:
     struct level {
         std::vector<float> taps;
         uint64_t key;

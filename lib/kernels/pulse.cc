@@ -15,16 +15,14 @@ void expand_as(const pulse& shape, const float* in, int count, pieces& out) {
     const float* const half = shape.half.data();
     for (int n = 0; n < count; n += width) {
         VF sums[Terms];
-        for (VF& sum : sums)
-            sum = Zero(df);
+        for (VF& sum : sums) sum = Zero(df);
         for (int k = 0; 2 * k < span; ++k) {
             const VF late = load(in + n - k), early = load(in + n - (span - 1 - k));
             const VF folded[2] = {Add(late, early), Sub(late, early)};
             for (int m = 0; m < Terms; ++m)
                 sums[m] = MulAdd(all(half[k * Terms + m]), folded[(m + Odd) % 2], sums[m]);
         }
-        for (int m = 0; m < Terms; ++m)
-            store(sums[m], out.term[m] + n);
+        for (int m = 0; m < Terms; ++m) store(sums[m], out.term[m] + n);
     }
 }
 
@@ -40,8 +38,7 @@ constexpr int point = 22; // Fraction bits of a lane's time.
 template <int Vectors, int Terms>
 void evaluate_as(const pieces& run, sample_clock clock, int64_t first, int count, float* out) {
     alignas(64) int32_t offsets[lanes];
-    for (int lane = 0; lane < width; ++lane)
-        offsets[lane] = (lane * clock.step()) >> (64 - point);
+    for (int lane = 0; lane < width; ++lane) offsets[lane] = (lane * clock.step()) >> (64 - point);
     const VI offset = Load(di, offsets);
     unsigned __int128 time = static_cast<uint64_t>(clock.time(first));
     for (int n = 0; n < count; n += width, time += width * clock.step()) {
@@ -57,7 +54,8 @@ void evaluate_as(const pieces& run, sample_clock clock, int64_t first, int count
     }
 }
 
-template <int Vectors> auto evaluator(int terms) {
+template <int Vectors>
+auto evaluator(int terms) {
     return terms == 2   ? evaluate_as<Vectors, 2>
            : terms == 6 ? evaluate_as<Vectors, 6>
                         : evaluate_as<Vectors, 8>;
@@ -100,8 +98,7 @@ void pulse::normalise(double energy) {
                 found += weight * double{c[i]} * c[m] / (i + m + 1);
     }
     const double scale = std::sqrt(energy / found);
-    for (float& c : half)
-        c *= scale;
+    for (float& c : half) c *= scale;
 }
 
 } // namespace gr::csrd::kernels

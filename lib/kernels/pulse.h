@@ -10,7 +10,7 @@ namespace gr::csrd::kernels {
 
 /// Says where each output sample lies on the input's time axis.
 class sample_clock {
-  public:
+public:
     /// Output n lies at input time `origin + n * step`.
     sample_clock(double origin, double step)
         : d_origin(static_cast<__int128>(origin * 0x1p64)),
@@ -27,7 +27,7 @@ class sample_clock {
         return distance > 0 ? (distance + d_step - 1) / d_step : distance / d_step;
     }
 
-  private:
+private:
     __int128 d_origin, d_step;
 };
 
@@ -55,8 +55,9 @@ void in_runs(const sample_clock& clock, int64_t first, int count, Visit&& visit)
 
 /// y(t) = sum of x[k] shape(t - k - span/2), for a shape that is even or odd.
 class pulse {
-  public:
-    template <int Terms, class Shape> static pulse fit(int span, bool odd, Shape&& shape) {
+public:
+    template <int Terms, class Shape>
+    static pulse fit(int span, bool odd, Shape&& shape) {
         static_assert(Terms == 2 || Terms == 6 || Terms == 8);
         pulse result{span, Terms, odd, {}};
         for (int k = 0; 2 * k < span; ++k) {

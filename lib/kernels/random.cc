@@ -16,7 +16,8 @@ struct words {
     VU a[batch], b[batch];
 };
 
-template <int... Rotations> HWY_INLINE void rounds(words& x) {
+template <int... Rotations>
+HWY_INLINE void rounds(words& x) {
     const auto one = [&]<int Rotation>() HWY_ATTR {
         for (int i = 0; i < batch; ++i) {
             x.a[i] = Add(x.a[i], x.b[i]);

@@ -16,8 +16,7 @@ const pulse& interpolator() {
 std::vector<sample> band_filter(double step, double offset) {
     const double upper = std::min(0.5, (0.5 - offset) / step);
     const double lower = std::max(-0.5, (-0.5 - offset) / step);
-    if (upper == 0.5 && lower == -0.5)
-        return {};
+    if (upper == 0.5 && lower == -0.5) return {};
     // The transition may use all the room outside the band that is promised to be flat.
     const double room = std::min(upper, -lower) - 0.25;
     const double transition = std::max(std::min(0.05 / step, 0.2), room);

@@ -7,7 +7,7 @@ namespace gr::csrd::kernels {
 
 /// Resamples, shifts and adds, as `band_mixer` and `resampler` describe.
 class upconverter {
-  public:
+public:
     /// Output n takes input time `origin + n * step`. `offset` is in cycles an output sample.
     upconverter(double origin, double step, double offset, const oscillator& carrier);
 
@@ -23,7 +23,7 @@ class upconverter {
     /// Power gain at `frequency` cycles an input sample, within +-1/2.
     static double response(double frequency);
 
-  private:
+private:
     sample_clock d_clock;
     oscillator d_carrier;
     std::vector<sample> d_band_filter; // Stops what would pass the output's Nyquist frequency.

@@ -39,7 +39,7 @@ struct alignas(64) tile {
 
 /// A window on a signal, addressed by sample index. It keeps its memory when it is reused.
 class tape {
-  public:
+public:
     /// Starts again at index 0, with `silence` zeros before it.
     void reset(int64_t silence = 0) {
         d_begin = d_end = -silence;
@@ -82,7 +82,7 @@ class tape {
     planes at(int64_t index) { return planes{d_re.data(), d_im.data()} + (index - d_begin); }
     int64_t end() const { return d_end; }
 
-  private:
+private:
     std::vector<float> d_re, d_im;
     int64_t d_begin = 0, d_end = 0;
 };
@@ -96,7 +96,8 @@ inline void tape::append(const sample* values, int64_t count) {
 }
 
 /// Fills `out` from any index, through `render(first, count, planes)` calls that kernels accept.
-template <class Render> void in_tiles(int64_t first, int64_t count, sample* out, Render&& render) {
+template <class Render>
+void in_tiles(int64_t first, int64_t count, sample* out, Render&& render) {
     tile work;
     while (count > 0) {
         const int skip = first - floor_to_lanes(first);

@@ -47,7 +47,8 @@ HWY_INLINE VC times_add(VC a, VC b, VC sum) {
 }
 
 /// The highest power's coefficient comes first.
-template <class... Rest> HWY_INLINE VF horner(VF x, float highest, Rest... rest) {
+template <class... Rest>
+HWY_INLINE VF horner(VF x, float highest, Rest... rest) {
     VF sum = all(highest);
     ((sum = MulAdd(sum, x, all(rest))), ...);
     return sum;
@@ -70,7 +71,8 @@ HWY_INLINE VC phasor(VF turns) {
 HWY_INLINE VF word_turns(VU word) { return Mul(ConvertTo(df, BitCast(di, word)), all(0x1p-32f)); }
 
 /// table[index], for indices below `Vectors * width`. Shuffles beat a gather on up to four vectors.
-template <int Vectors> HWY_INLINE VF lookup(const float* table, VI index) {
+template <int Vectors>
+HWY_INLINE VF lookup(const float* table, VI index) {
     if constexpr (Vectors > 4 || width < 4) {
         return GatherIndex(df, table, index);
     } else {

@@ -24,8 +24,7 @@ sample Sum(planes x, int64_t count) {
             sum = {Add(sum.re, load(x.re + n)), Add(sum.im, load(x.im + n))};
         total += sample(GetLane(SumOfLanes(df, sum.re)), GetLane(SumOfLanes(df, sum.im)));
     }
-    for (; n < count; ++n)
-        total += sample(x.re[n], x.im[n]);
+    for (; n < count; ++n) total += sample(x.re[n], x.im[n]);
     return sample(total);
 }
 
@@ -38,8 +37,7 @@ void Window(planes x, sample less, const float* window, int count, sample* out) 
                           Mul(Sub(in.im, all(less.imag())), weight), df,
                           reinterpret_cast<float*>(out + n));
     }
-    for (; n < count; ++n)
-        out[n] = (sample(x.re[n], x.im[n]) - less) * window[n];
+    for (; n < count; ++n) out[n] = (sample(x.re[n], x.im[n]) - less) * window[n];
 }
 
 void AddPower(const sample* bins, int count, float* power) {
@@ -71,14 +69,16 @@ struct carrier {
 // Windows have sine tapers over a quarter of each end. Overlapped by that quarter their squares
 // sum to one, so every sample of a burst counts equally, its edges too.
 class periodogram {
-  public:
+public:
     explicit periodogram(int size)
         : size(size), hop(size / 4 * 3), power(size), d_window(window(size)),
           d_fft(fft::of_size(size)) {}
 
     // The signal is zero outside its length.
     void add(planes x, int64_t length, int64_t first, const carrier& line = {}) {
-        const auto within_window = [&](int64_t n) { return std::clamp<int64_t>(n - first, 0, size); };
+        const auto within_window = [&](int64_t n) {
+            return std::clamp<int64_t>(n - first, 0, size);
+        };
         const int64_t cuts[] = {within_window(0), within_window(line.begin),
                                 within_window(line.end), within_window(length)};
         std::fill(d_fft.in, d_fft.in + cuts[0], 0);
@@ -101,7 +101,7 @@ class periodogram {
     const int size, hop;
     std::vector<float> power;
 
-  private:
+private:
     static const float* window(int size) {
         thread_local std::vector<float> windows[32];
         std::vector<float>& values = windows[std::countr_zero<unsigned>(size)];
@@ -117,14 +117,15 @@ class periodogram {
     fft& d_fft;
 };
 
-template <class Iterator> double bins_holding(double power, Iterator bin) {
+template <class Iterator>
+double bins_holding(double power, Iterator bin) {
     double count = 0;
-    for (; power > *bin; ++count)
-        power -= *bin++;
+    for (; power > *bin; ++count) power -= *bin++;
     return count + power / *bin;
 }
 
-band occupied_band(std::span<const planes> antennas, int64_t length, std::span<const carrier> lines) {
+band occupied_band(std::span<const planes> antennas, int64_t length,
+                   std::span<const carrier> lines) {
     constexpr int least_bins = 160, largest = 1 << 20;
     for (int size = 1024;; size *= 4) {
         periodogram spectrum(size);
@@ -132,8 +133,7 @@ band occupied_band(std::span<const planes> antennas, int64_t length, std::span<c
             for (int64_t first = spectrum.hop - size; first < length; first += spectrum.hop)
                 spectrum.add(antennas[i], length, first, lines[i]);
         const double tail = 0.005 * spectrum.total();
-        if (tail == 0)
-            return {0, 0};
+        if (tail == 0) return {0, 0};
         const double lower = bins_holding(tail, spectrum.power.begin());
         const double upper = size - bins_holding(tail, spectrum.power.rbegin());
         if (upper - lower >= least_bins || size >= 8 * length || size == largest)
@@ -169,7 +169,8 @@ double share_in_band(planes x, int64_t length, int64_t begin, int64_t end, band 
     periodogram spectrum(std::bit_ceil(resolving));
     const int windows = std::min<int64_t>(most_windows, (end - begin) / spectrum.hop + 1);
     for (int i = 0; i < windows; ++i)
-        spectrum.add(x, length, begin + (end - begin) * (2 * i + 1) / (2 * windows) - spectrum.size / 2);
+        spectrum.add(x, length,
+                     begin + (end - begin) * (2 * i + 1) / (2 * windows) - spectrum.size / 2);
     const double from = std::max(0.0, spectrum.position(inside.lower));
     const double to = std::min<double>(spectrum.size, spectrum.position(inside.upper));
     double passed = 0;

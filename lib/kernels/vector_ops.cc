@@ -31,8 +31,7 @@ void Join(planes in, int64_t count, sample* out, float gain) {
         StoreInterleaved2(Mul(x.re, all(gain)), Mul(x.im, all(gain)), df,
                           reinterpret_cast<float*>(out + n));
     }
-    for (; n < count; ++n)
-        out[n] = {in.re[n] * gain, in.im[n] * gain};
+    for (; n < count; ++n) out[n] = {in.re[n] * gain, in.im[n] * gain};
 }
 
 double Energy(planes x, int64_t count) {
@@ -47,8 +46,7 @@ double Energy(planes x, int64_t count) {
         }
         total += GetLane(SumOfLanes(df, Add(re, im)));
     }
-    for (; n < count; ++n)
-        total += x.re[n] * x.re[n] + x.im[n] * x.im[n];
+    for (; n < count; ++n) total += x.re[n] * x.re[n] + x.im[n] * x.im[n];
     return total;
 }
 
@@ -72,8 +70,7 @@ void ConvolveReal(std::span<const float> taps, const float* in, int count, float
                 sums[part] = MulAdd(all(tap), load(from + part * width), sums[part]);
             --from;
         }
-        for (int part = 0; part < unroll; ++part)
-            store(sums[part], out + n + part * width);
+        for (int part = 0; part < unroll; ++part) store(sums[part], out + n + part * width);
     }
 }
 
@@ -88,8 +85,7 @@ void ConvolveComplex(std::span<const sample> taps, planes in, int count, planes 
                 sums[part] = times_add(weight, load(from + part * width), sums[part]);
             from = from + -1;
         }
-        for (int part = 0; part < unroll; ++part)
-            store(sums[part], out + (n + part * width));
+        for (int part = 0; part < unroll; ++part) store(sums[part], out + (n + part * width));
     }
 }
 
@@ -99,8 +95,7 @@ void Turn(const float* turns, planes x, int count) {
 }
 
 void Phasors(const float* turns, int count, planes out) {
-    for (int n = 0; n < count; n += width)
-        store(phasor(load(turns + n)), out + n);
+    for (int n = 0; n < count; n += width) store(phasor(load(turns + n)), out + n);
 }
 
 void Mix(oscillator carrier, int64_t first, planes x, int count, planes sum) {

@@ -156,7 +156,9 @@ def _field(parser: _Parser, default: object, description: str) -> Any:
 def real(default: object, low: float, high: float, description: str) -> Any:
     """Declares a `Draw[float]`. With a default of None it is optional."""
     one = partial(parse_number, low=low, high=high)
-    return _field(_Parser(one, f"{low:g} to {high:g}", default is None, "real"), default, description)
+    return _field(
+        _Parser(one, f"{low:g} to {high:g}", default is None, "real"), default, description
+    )
 
 
 def whole(default: object, low: int, high: int, description: str) -> Any:

@@ -2,14 +2,15 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from csrd.recording.layout import UNFINISHED, scenario_folder
+from csrd.recording.layout import scenario_folder
 from csrd.recording.manifest import claim_folder, describe
+from csrd.recording.staging import remove_abandoned
 from csrd.scenario.config import Config
 from csrd.scenario.planner import Planner
 from csrd.workers import run_tasks
@@ -35,21 +36,22 @@ class Totals:
 
 
 @contextmanager
-def _open_worker(dataset: Path, manifest: dict[str, Any]) -> Iterator[Callable[[list[int]], Totals]]:
+def _open_worker(
+    dataset: Path, manifest: dict[str, Any]
+) -> Iterator[Callable[[list[int]], Totals]]:
     from gnuradio import csrd as blocks
 
     from csrd.flowgraphs.runner import Runner
-    from csrd.recording.staging import Staging
-    from csrd.recording.writer import ScenarioWriter
+    from csrd.recording.writer import DatasetWriter
 
     blocks.silence_log()
     planner = Planner(Config.model_validate(manifest["config"]), manifest["seed"])
-    with closing(Staging(dataset)) as staging, Runner(ScenarioWriter(staging.folder)) as runner:
+    with closing(DatasetWriter(dataset)) as writer, Runner(writer) as runner:
 
         def work(numbers: list[int]) -> Totals:
             plans = [planner.plan(number) for number in numbers]
             runner.run(plans)
-            staging.publish(numbers)
+            writer.publish(numbers)
             return Totals(
                 len(plans),
                 sum(plan.recordings for plan in plans),
@@ -88,9 +90,12 @@ def generate_dataset(
 
     waiting = missing()
     batches = iter(lambda: list(itertools.islice(waiting, _BATCH)), [])
-    for _, made in run_tasks(partial(_open_worker, folder, manifest), batches, jobs):
-        totals.scenarios += made.scenarios
-        totals.recordings += made.recordings
-        totals.samples += made.samples
-        on_progress(made.scenarios)
+    try:
+        for _, made in run_tasks(partial(_open_worker, folder, manifest), batches, jobs):
+            totals.scenarios += made.scenarios
+            totals.recordings += made.recordings
+            totals.samples += made.samples
+            on_progress(made.scenarios)
+    finally:
+        remove_abandoned(folder)
     return totals

@@ -1,5 +1,6 @@
 """Runs tasks in spawned worker processes."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -31,6 +32,7 @@ def _serve(open_worker: OpenWorker[Any, Any], pipe: Connection, core: int | None
         os.sched_setaffinity(0, {core})
     try:
         with open_worker() as work, suppress(EOFError, BrokenPipeError):
+            gc.freeze()  # Spares the collector from walking the imported modules again and again.
             while True:
                 pipe.send(work(pipe.recv()))
     except (CsrdError, OSError) as error:

@@ -23,8 +23,9 @@
 
 namespace gr::csrd {
 
-template <class Settings> class CSRD_API block : public gr::block {
-  public:
+template <class Settings>
+class CSRD_API block : public gr::block {
+public:
     Settings settings() const {
         std::lock_guard lock(d_mutex);
         return *d_settings;
@@ -38,7 +39,7 @@ template <class Settings> class CSRD_API block : public gr::block {
         d_settings = std::make_shared<const Settings>(settings);
     }
 
-  protected:
+protected:
     using gr::block::block;
 
     virtual void check(const Settings&) const {}
@@ -49,7 +50,7 @@ template <class Settings> class CSRD_API block : public gr::block {
         return d_settings;
     }
 
-  private:
+private:
     mutable std::mutex d_mutex;
     std::shared_ptr<const Settings> d_settings;
 };

@@ -24,24 +24,26 @@
 
 namespace gr::csrd {
 
-template <class Settings> class block;
+template <class Settings>
+class block;
 
 template <class T>
 concept has_fields = requires(T value) { value.fields(); };
 
-template <has_fields T> const std::vector<std::string>& field_names() {
+template <has_fields T>
+const std::vector<std::string>& field_names() {
     static const auto names = [] {
         std::vector<std::string> result;
         std::istringstream list(T::field_list);
-        for (std::string name; std::getline(list >> std::ws, name, ',');)
-            result.push_back(name);
+        for (std::string name; std::getline(list >> std::ws, name, ',');) result.push_back(name);
         return result;
     }();
     return names;
 }
 
 /// Calls `visit(position, field)` on each field.
-template <has_fields T, class Visit> void for_each_field(T& value, Visit&& visit) {
+template <has_fields T, class Visit>
+void for_each_field(T& value, Visit&& visit) {
     size_t position = 0;
     std::apply([&](auto&... field) { (visit(position++, field), ...); }, value.fields());
 }

@@ -41,7 +41,9 @@ class Runner:
 
     def _block_failed(self, message: str) -> None:
         found = re.match(r"ERROR thread\[.*?<block (.*?)\(\d+\)>\]: (.*)", message)
-        self._events.put(RunError("the {} block failed: {}".format(*found.groups()) if found else message))
+        self._events.put(
+            RunError("the {} block failed: {}".format(*found.groups()) if found else message)
+        )
 
     def run(self, plans: Sequence[Scenario]) -> None:
         """Returns when the store has taken all recordings of these plans."""

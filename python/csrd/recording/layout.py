@@ -3,7 +3,7 @@
 from pathlib import Path
 
 MANIFEST = "manifest.json"
-UNFINISHED = ".unfinished"
+UNFINISHED = ".csrd-unfinished-"
 SCENARIOS_PER_FOLDER = 1000
 
 

@@ -2,15 +2,15 @@
 
 import json
 import os
-import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from csrd import __version__
 from csrd.errors import InputError
-from csrd.recording.layout import MANIFEST, UNFINISHED
+from csrd.recording.layout import MANIFEST
+from csrd.recording.staging import Staging
 from csrd.scenario.config import Config
 
 FORMAT = "gr-csrd"
@@ -60,17 +60,13 @@ def claim_folder(dataset: Path, manifest: dict[str, Any]) -> None:
     if not path.exists():
         if others:
             raise InputError(f"{dataset} holds {others[0].name} but no manifest; use a new folder")
-        (dataset / UNFINISHED).mkdir(parents=True, exist_ok=True)
-        draft = dataset / UNFINISHED / f"{uuid.uuid4().hex}.json"
-        try:
-            with draft.open("x") as file:
-                file.write(json.dumps(manifest, indent=2) + "\n")
-                file.flush()
-                os.fsync(file.fileno())
+        dataset.mkdir(parents=True, exist_ok=True)
+        with closing(Staging(dataset)) as staging, (staging.folder / MANIFEST).open("x") as draft:
+            draft.write(json.dumps(manifest, indent=2) + "\n")
+            draft.flush()
+            os.fsync(draft)
             with suppress(FileExistsError):  # A link never replaces another run's manifest.
-                os.link(draft, path)
-        finally:
-            draft.unlink(missing_ok=True)
+                os.link(draft.name, path)
     if differences := list(_differences(read_manifest(dataset), manifest)):
         raise InputError(
             f"{dataset} holds another dataset: {'; '.join(differences[:4])}. Use a new folder"

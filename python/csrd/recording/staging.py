@@ -1,11 +1,27 @@
-"""Keeps scenarios out of sight until they are whole."""
+"""Keeps scenarios out of sight until they are whole.
+
+Each writer has a hidden folder in the dataset, and a lock file beside it that it holds while it
+lives. A folder whose lock is free was left by a dead process.
+"""
 
 import errno
+import fcntl
+import os
 import shutil
-import uuid
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from csrd.recording.layout import UNFINISHED, scenario_folder, scenario_name
+
+
+def remove_abandoned(dataset: Path) -> None:
+    """Removes what dead writers left."""
+    for path in dataset.glob(f"{UNFINISHED}*.lock"):
+        with suppress(BlockingIOError, FileNotFoundError), path.open("r+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(path.with_suffix(""), ignore_errors=True)
+            path.unlink()
 
 
 class Staging:
@@ -13,8 +29,15 @@ class Staging:
 
     def __init__(self, dataset: Path) -> None:
         self._dataset = dataset
-        self.folder = dataset / UNFINISHED / uuid.uuid4().hex
-        self.folder.mkdir(parents=True)
+        while True:
+            descriptor, name = tempfile.mkstemp(".lock", UNFINISHED, dataset)
+            self._lock = os.fdopen(descriptor)
+            fcntl.flock(self._lock, fcntl.LOCK_EX)
+            if Path(name).exists():  # Another run may have tidied it away before it was locked.
+                break
+            self._lock.close()
+        self.folder = Path(name).with_suffix("")
+        self.folder.mkdir()
 
     def publish(self, numbers: list[int]) -> None:
         """Moves finished scenarios into the dataset. One that is there already stays as it is."""
@@ -31,4 +54,5 @@ class Staging:
 
     def close(self) -> None:
         """Removes the folder, and whatever was not published."""
-        shutil.rmtree(self.folder)
+        self._lock.close()
+        remove_abandoned(self._dataset)

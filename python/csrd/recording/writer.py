@@ -10,8 +10,10 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from csrd.recording.bulk import BulkWriter
 from csrd.recording.layout import frame_name, recording_name, scenario_name
 from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION, Report, recording_metadata
+from csrd.recording.staging import Staging
 from csrd.scenario.plan import Scenario
 
 Samples = NDArray[np.complex64]
@@ -42,35 +44,48 @@ def _write_json(path: str, document: dict[str, Any]) -> bytes:
     return text
 
 
-class ScenarioWriter:
-    """A `Store` that puts each scenario's files in a new folder under `parent`."""
+class DatasetWriter:
+    """A `Store` that adds scenarios to a dataset's folder. They appear when they are published."""
 
-    def __init__(self, parent: Path) -> None:
-        self._parent = parent
+    def __init__(self, dataset: Path) -> None:
+        self._staging = Staging(dataset)
+        self._bulk = BulkWriter()
         self._streams: list[dict[str, str]] = []
+
+    def publish(self, numbers: list[int]) -> None:
+        """Makes finished scenarios part of the dataset."""
+        self._bulk.flush()
+        self._staging.publish(numbers)
+
+    def close(self) -> None:
+        """Drops whatever was not published."""
+        self._bulk.close()
+        self._staging.close()
 
     def begin(self, plan: Scenario, receiver: int, antenna: int) -> None:
         """Opens the recording's data file."""
         self._plan, self._receiver, self._antenna = plan, receiver, antenna
-        self._folder = f"{self._parent}/{scenario_name(plan.number)}"
+        self._folder = f"{self._staging.folder}/{scenario_name(plan.number)}"
         if receiver == antenna == 0:
             os.mkdir(self._folder)
         self._name = recording_name(plan.number, receiver + 1, antenna + 1)
-        self._file = open(f"{self._folder}/{self._name}.sigmf-data", "xb")  # noqa: SIM115
+        self._bulk.begin(f"{self._folder}/{self._name}.sigmf-data")
         self._hashes: dict[str, Any] = {"csrd:xxh3_64": xxhash.xxh3_64()}
         if plan.config.recording.sha512:
             self._hashes["core:sha512"] = hashlib.sha512()
 
     def write(self, samples: Samples) -> None:
         """Hashes and writes samples."""
-        stored = _to_int16(samples) if self._plan.config.recording.datatype == "ci16_le" else samples
+        stored = (
+            _to_int16(samples) if self._plan.config.recording.datatype == "ci16_le" else samples
+        )
         for digest in self._hashes.values():
             digest.update(stored)
-        self._file.write(stored.data)
+        self._bulk.write(stored.view(np.uint8).data)
 
     def end(self, report: Report) -> None:
         """Writes the metadata, and after a frame's last antenna its collection."""
-        self._file.close()
+        self._bulk.end()
         plan = self._plan
         metadata = recording_metadata(plan, self._receiver, self._antenna, report)
         metadata["global"] |= {key: digest.hexdigest() for key, digest in self._hashes.items()}

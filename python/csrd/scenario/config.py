@@ -51,7 +51,7 @@ class PlacementConfig(Section):
     guard_hz: Draw[float] = real([100, 10e3], 0, 1e9, "Gap below an emitter's band.")
     wide_guard_hz: Draw[float] = real([1e3, 100e3], 0, 1e9, "The same for multicarrier and CPFSK.")
     overlap_share: float = share(0.15, "Of emitters that overlap their neighbour instead.")
-    overlap: Draw[float] = real([0, 0.15], 0, 1, "By this share of their bandwidth.")
+    overlap: Draw[float] = real([0, 0.15], 0, 1, "By this share of the narrower band.")
 
 
 class TransmittersConfig(Section):
@@ -72,7 +72,9 @@ class ChannelConfig(Section):
     k_factor: Draw[float] = real([1, 9], 0, 1e6, "Rician: direct over scattered power.")
     speed_m_s: Draw[float] = real([1.5, 28], 0, 1e4, "Sets the greatest Doppler shift.")
     echoes: Draw[int] = whole([1, 3], 0, 63, "Paths after the first.")
-    echo_delay_s: Draw[float] = real({"log_uniform": [1e-7, 1e-5]}, 0, 1e-2, "After the first path.")
+    echo_delay_s: Draw[float] = real(
+        {"log_uniform": [1e-7, 1e-5]}, 0, 1e-2, "After the first path."
+    )
     last_echo_db: Draw[float] = real(-10, -100, 0, "Mean gains fall evenly to this.")
 
 

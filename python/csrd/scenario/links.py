@@ -38,4 +38,6 @@ def draw_link(
     if channel["fading"] == "rician":
         channel["k_factor"] = config.k_factor.draw(uniform)
         channel["los_doppler_ratio"] = math.cos(math.pi * uniform())
-    return Link(channel, distance_m / SPEED_OF_LIGHT, {"distance_m": distance_m, "speed_m_s": speed})
+    return Link(
+        channel, distance_m / SPEED_OF_LIGHT, {"distance_m": distance_m, "speed_m_s": speed}
+    )

@@ -44,7 +44,9 @@ def _parse(origin: str, text: str | bytes, *, as_json: bool = False) -> Any:
         problem = " ".join(str(error).split())
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
             problem = f"line {error.problem_mark.line + 1}: {error.problem}"
-        raise InputError(f"{origin}: not valid {'JSON' if as_json else 'YAML'}: {problem}") from None
+        raise InputError(
+            f"{origin}: not valid {'JSON' if as_json else 'YAML'}: {problem}"
+        ) from None
 
 
 def _read_layers(name: str, folder: Path, depth: int = 0) -> list[Layer]:

@@ -65,23 +65,20 @@ def _side_by_side(
     """Carriers from the lowest frequency needed, and the width needed. Guards shrink to fit."""
     placement, uniform = config.placement, rng.random
     order = sorted(range(len(signals)), key=lambda _: uniform())
-    gaps = []
-    for index in order:
-        signal = signals[index]
-        wide = signal.member.family in _WIDE_GUARD_FAMILIES
-        gap = (placement.wide_guard_hz if wide else placement.guard_hz).draw(uniform)
-        if gaps and uniform() < placement.overlap_share:
-            lower, upper = signal.reserved_hz
-            gap = -placement.overlap.draw(uniform) * (upper - lower)
-        gaps.append(gap)
+    widths = [upper - lower for lower, upper in (signals[index].reserved_hz for index in order)]
+    gaps: list[float] = []
+    for place, index in enumerate(order):
+        wide = signals[index].member.family in _WIDE_GUARD_FAMILIES
+        if place > 0 and uniform() < placement.overlap_share:
+            gaps.append(-placement.overlap.draw(uniform) * min(widths[place - 1 : place + 1]))
+        else:
+            gaps.append((placement.wide_guard_hz if wide else placement.guard_hz).draw(uniform))
     for shrink in (1, 0.5, 0.1, 0):
-        carriers, edge, last_lower = [0.0] * len(signals), 0.0, -math.inf
+        carriers, edge = [0.0] * len(signals), 0.0
         for index, gap in zip(order, gaps, strict=True):
             lower, upper = signals[index].reserved_hz
-            # A wide emitter may overlap a narrow neighbour, but not reach past it.
-            last_lower = max(edge + (gap * shrink if gap > 0 else gap), last_lower)
-            carriers[index] = last_lower - lower
-            edge = max(edge, carriers[index] + upper)
+            carriers[index] = edge + min(gap, gap * shrink) - lower
+            edge = carriers[index] + upper
         needs = [(at, *clearance_hz(signal)) for at, signal in zip(carriers, signals, strict=True)]
         bottom = min([0.0, *[at + lower for at, lower, _ in needs]])
         width = max([0.0, *[at + upper for at, _, upper in needs]]) - bottom

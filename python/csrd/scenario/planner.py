@@ -55,7 +55,9 @@ class Planner:
     def _draw(self, number: int, rng: Random) -> Scenario:
         config, uniform = self.config, rng.random
         centre_hz = config.frame.centre_hz.draw(uniform)
-        members = [self._draw_class(uniform) for _ in range(config.transmitters.count.draw(uniform))]
+        members = [
+            self._draw_class(uniform) for _ in range(config.transmitters.count.draw(uniform))
+        ]
         layout = pack(
             config,
             rng,

@@ -20,7 +20,10 @@ def design(request: Request) -> Waveform:
         drawn |= {"continuous": False, "seed": request.rng.getrandbits(63)}
         width, extent = spread + 3.7, spread / 2 + 3
     elif family in ("GFSK", "GMSK"):
-        drawn |= {"bt": config.bt.draw(uniform), "pulse_symbols": config.pulse_symbols.draw(uniform)}
+        drawn |= {
+            "bt": config.bt.draw(uniform),
+            "pulse_symbols": config.pulse_symbols.draw(uniform),
+        }
         width = spread + min(0.1 + drawn["bt"], 1.2)
         extent = width / 2 + 0.4
     else:

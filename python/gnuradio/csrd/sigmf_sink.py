@@ -9,8 +9,7 @@ from gnuradio import gr
 
 from csrd.errors import RunError
 from csrd.recording.manifest import claim_folder, describe
-from csrd.recording.staging import Staging
-from csrd.recording.writer import Samples, ScenarioWriter, Store
+from csrd.recording.writer import DatasetWriter, Samples, Store
 from csrd.scenario.plan import Scenario
 
 from .csrd_python import read_tag
@@ -23,7 +22,7 @@ class sigmf_sink(gr.sync_block):
     def __init__(self, folder: str) -> None:
         super().__init__("sigmf_sink", [np.complex64], None)
         self._folder = Path(folder).expanduser()
-        self._staging: Staging | None = None
+        self._writer: DatasetWriter | None = None
         self._store: Store | None = None
         self._notify: Callable[[Exception | None], None] | None = None
         self._left = 0
@@ -45,9 +44,9 @@ class sigmf_sink(gr.sync_block):
 
     def stop(self) -> bool:
         """Drops a scenario that was cut short."""
-        if self._staging:
-            self._staging.close()
-            self._staging = self._store = None
+        if self._writer:
+            self._writer.close()
+            self._writer = self._store = None
         return True
 
     def _take(self, samples: Samples) -> None:
@@ -73,15 +72,14 @@ class sigmf_sink(gr.sync_block):
         plan: Scenario = segment.plan
         if not self._store:
             claim_folder(self._folder, describe(plan.config, plan.dataset_seed))
-            self._staging = Staging(self._folder)
-            self._store = ScenarioWriter(self._staging.folder)
+            self._store = self._writer = DatasetWriter(self._folder)
         self._store.begin(plan, segment.receiver, segment.antenna)
 
     def _end(self) -> None:
         segment, plan = self._segment, self._segment.plan
         if (segment.receiver + 1, segment.antenna + 1) != (len(plan.receivers), segment.antennas):
             return
-        if self._staging:
-            self._staging.publish([plan.number])
+        if self._writer:
+            self._writer.publish([plan.number])
         if self._notify:
             self._notify(None)

@@ -11,16 +11,20 @@ namespace gr::csrd::python {
 
 namespace py = pybind11;
 
-template <class T, template <class...> class Of> inline constexpr bool is_a = false;
-template <template <class...> class Of, class... T> inline constexpr bool is_a<Of<T...>, Of> = true;
+template <class T, template <class...> class Of>
+inline constexpr bool is_a = false;
+template <template <class...> class Of, class... T>
+inline constexpr bool is_a<Of<T...>, Of> = true;
 
-template <class T> concept struct_list = is_a<T, std::vector> && has_fields<typename T::value_type>;
+template <class T>
+concept struct_list = is_a<T, std::vector> && has_fields<typename T::value_type>;
 
 template <class T>
 concept number_list = is_a<T, std::vector> && (std::is_arithmetic_v<typename T::value_type> ||
                                                is_a<typename T::value_type, std::complex>);
 
-template <has_fields T> py::handle python_name(size_t position) {
+template <has_fields T>
+py::handle python_name(size_t position) {
     static const auto names = [] { // Never freed: the interpreter may be gone by then.
         std::vector<py::handle> result;
         for (const std::string& name : field_names<T>())
@@ -30,18 +34,20 @@ template <has_fields T> py::handle python_name(size_t position) {
     return names[position];
 }
 
-template <class T> void read(py::handle value, T& field);
+template <class T>
+void read(py::handle value, T& field);
 
-template <class T> void read_field(py::handle name, py::handle value, T& field) try {
-    if (!value.is_none() || is_a<T, std::optional>)
-        read(value, field);
+template <class T>
+void read_field(py::handle name, py::handle value, T& field) try {
+    if (!value.is_none() || is_a<T, std::optional>) read(value, field);
 } catch (const py::cast_error&) {
     throw py::type_error(py::str("{} cannot be {!r}").format(name, value));
 }
 
 /// A dictionary may name some of the fields; any other object must have them all. None keeps a
 /// field's value, or clears an optional one.
-template <has_fields T> void read_struct(py::handle value, T& target) {
+template <has_fields T>
+void read_struct(py::handle value, T& target) {
     if (!PyDict_Check(value.ptr())) {
         return for_each_field(target, [&](size_t i, auto& field) {
             read_field(python_name<T>(i), py::getattr(value, python_name<T>(i)), field);
@@ -54,15 +60,15 @@ template <has_fields T> void read_struct(py::handle value, T& target) {
             ++found;
         }
     });
-    if (found == py::len(value))
-        return;
+    if (found == py::len(value)) return;
     for (const py::handle key : value)
         if (std::ranges::count(field_names<T>(), std::string(py::str(key))) == 0)
             throw py::type_error(
                 py::str("unknown setting {!r}; the settings are {}").format(key, T::field_list));
 }
 
-template <size_t Index = 0> void read_modulator(size_t index, py::handle value, modulator_settings& to) {
+template <size_t Index = 0>
+void read_modulator(size_t index, py::handle value, modulator_settings& to) {
     if constexpr (Index == std::variant_size_v<modulator_settings>)
         throw py::value_error("no such modulator");
     else if (index == Index)
@@ -71,7 +77,8 @@ template <size_t Index = 0> void read_modulator(size_t index, py::handle value, 
         read_modulator<Index + 1>(index, value, to);
 }
 
-template <class T> void read(py::handle value, T& field) {
+template <class T>
+void read(py::handle value, T& field) {
     if constexpr (has_fields<T>) {
         read_struct(value, field);
     } else if constexpr (is_a<T, std::optional>) {
@@ -84,8 +91,7 @@ template <class T> void read(py::handle value, T& field) {
         read_modulator(index, settings, field);
     } else if constexpr (struct_list<T>) {
         field.clear();
-        for (const py::handle item : value)
-            read(item, field.emplace_back());
+        for (const py::handle item : value) read(item, field.emplace_back());
     } else if constexpr (std::is_same_v<T, std::vector<uint8_t>>) {
         const auto bytes = value.cast<std::string_view>();
         field.assign(bytes.begin(), bytes.end());
@@ -106,17 +112,18 @@ template <class T> void read(py::handle value, T& field) {
     }
 }
 
-template <class T> py::object write(T& value) {
+template <class T>
+py::object write(T& value) {
     if constexpr (has_fields<T>) {
         py::dict result;
-        for_each_field(value, [&](size_t i, auto& field) { result[python_name<T>(i)] = write(field); });
+        for_each_field(value,
+                       [&](size_t i, auto& field) { result[python_name<T>(i)] = write(field); });
         return result;
     } else if constexpr (is_a<T, std::optional>) {
         return value ? write(*value) : py::none();
     } else if constexpr (struct_list<T>) {
         py::list result;
-        for (auto& item : value)
-            result.append(write(item));
+        for (auto& item : value) result.append(write(item));
         return result;
     } else {
         return py::cast(value);

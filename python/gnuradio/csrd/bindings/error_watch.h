@@ -14,14 +14,16 @@ namespace gr::csrd::python {
 
 /// Calls a Python function with each error that ends a block's thread.
 class error_watch final : public spdlog::sinks::base_sink<std::mutex> {
-  public:
-    explicit error_watch(std::shared_ptr<pybind11::object> on_error) : d_on_error(std::move(on_error)) {}
+public:
+    explicit error_watch(std::shared_ptr<pybind11::object> on_error)
+        : d_on_error(std::move(on_error)) {}
 
     static spdlog::sinks::dist_sink_mt& log() {
-        return static_cast<spdlog::sinks::dist_sink_mt&>(*gr::logging::singleton().default_backend());
+        return static_cast<spdlog::sinks::dist_sink_mt&>(
+            *gr::logging::singleton().default_backend());
     }
 
-  private:
+private:
     void sink_it_(const spdlog::details::log_msg& message) override {
         if (message.level < spdlog::level::err || message.logger_name != "thread_body_wrapper")
             return;

@@ -6,7 +6,8 @@
 namespace gr::csrd::python {
 namespace {
 
-template <class Settings> void bind_block(py::module& module, const char* name) {
+template <class Settings>
+void bind_block(py::module& module, const char* name) {
     using bound = block<Settings>;
     const std::string doc = std::string("Keyword settings: ") + Settings::field_list;
     py::class_<bound, gr::block, gr::basic_block, std::shared_ptr<bound>>(module, name, doc.c_str())
@@ -32,8 +33,7 @@ template <class Settings> void bind_block(py::module& module, const char* name) 
 // The last owner may be a scheduler thread, which does not hold the interpreter's lock.
 std::shared_ptr<py::object> share(py::object object) {
     return {new py::object(std::move(object)), [](py::object* held) {
-                if (!Py_IsInitialized())
-                    return;
+                if (!Py_IsInitialized()) return;
                 py::gil_scoped_acquire lock;
                 delete held;
             }};
@@ -60,7 +60,8 @@ void bind_segment(py::module& module) {
         .def_readonly("lower_hz", &segment::lower_hz)
         .def_readonly("upper_hz", &segment::upper_hz)
         .def_property_readonly(
-            "plan", [](const segment& s) { return *static_cast<py::object*>(s.scene->origin.get()); })
+            "plan",
+            [](const segment& s) { return *static_cast<py::object*>(s.scene->origin.get()); })
         .def_property_readonly(
             "report", [](const segment& s) { return s.report ? write(*s.report) : py::none(); });
     module.def("scenario_tag", scenario_tag, "The tag value that carries a plan.");

@@ -1,0 +1,132 @@
+"""Runs blocks and scenarios for the tests."""
+
+import subprocess
+import time
+from typing import NamedTuple
+
+import numpy as np
+import pmt
+from gnuradio import blocks, gr
+
+from csrd.flowgraphs.runner import Runner
+from csrd.recording.memory import MemoryStore
+from csrd.scenario.loading import load_config
+from csrd.scenario.planner import Planner
+
+SOURCES = {"u": blocks.vector_source_b, "f": blocks.vector_source_f, "c": blocks.vector_source_c}
+
+
+class Output(NamedTuple):
+    samples: np.ndarray
+    tags: list
+
+    def bursts(self):
+        """Each `packet_len` segment, with its dictionary."""
+        notes = {offset: value for offset, key, value in self.tags if key == "csrd"}
+        return [
+            (self.samples[offset : offset + length], notes.get(offset, {}))
+            for offset, key, length in self.tags
+            if key == "packet_len"
+        ]
+
+
+def tag(offset, key, value):
+    return gr.python_to_tag(
+        {"offset": offset, "key": pmt.intern(key), "value": pmt.to_pmt(value), "srcid": pmt.PMT_F}
+    )
+
+
+class Drip(gr.sync_block):
+    """Sends a chunk only when the next block has read the last, so that it sees them one by one."""
+
+    def __init__(self, data, tags, chunk, reader):
+        super().__init__("drip", None, [data.dtype])
+        self.data, self.tags, self.chunk, self.reader = data, tags, chunk, reader
+
+    def work(self, _, outputs):
+        sent = self.nitems_written(0)
+        while self.reader.nitems_read(0) < sent:
+            time.sleep(0)
+        piece = self.data[sent : sent + min(self.chunk, len(outputs[0]))]
+        outputs[0][: len(piece)] = piece
+        for each in self.tags:
+            if sent <= each.offset < sent + len(piece):
+                self.add_item_tag(0, each.offset, each.key, each.value)
+        return len(piece) or -1
+
+
+def run(chain, data, tags=(), chunk=None):
+    """Passes data through a block, or a list of them."""
+    chain = chain if isinstance(chain, list) else [chain]
+    data = np.asarray(data)
+    data = data.astype({"u": np.uint8, "f": np.float32, "c": np.complex64}[data.dtype.kind])
+    if chunk:
+        source = Drip(data, tags, chunk, chain[0])
+    else:
+        source = SOURCES[data.dtype.kind](data, False, 1, list(tags))
+    graph, sink = gr.top_block(), blocks.vector_sink_c()
+    graph.connect(source, *chain, sink)
+    graph.run(chunk or 1 << 20)
+    found = [(each.offset, str(each.key), pmt.to_python(each.value)) for each in sink.tags()]
+    return Output(np.array(sink.data(), np.complex64), found)
+
+
+def burst_tags(lengths, notes=None):
+    starts = np.cumsum([0, *lengths])[:-1]
+    tags = [tag(int(at), "packet_len", int(n)) for at, n in zip(starts, lengths, strict=True)]
+    return tags + [
+        tag(int(at), "csrd", note) for at, note in zip(starts, notes or [], strict=False)
+    ]
+
+
+def run_burst(chain, data):
+    """The antennas x samples that one burst becomes. Rows of a 2D input are its antennas."""
+    rows = np.atleast_2d(data)
+    notes = [{"antenna": index, "antennas": len(rows)} for index in range(len(rows))]
+    output = run(chain, rows.ravel(), burst_tags([rows.shape[1]] * len(rows), notes))
+    return np.array([samples for samples, _ in output.bursts()])
+
+
+def noise(count, seed=0):
+    rng = np.random.default_rng(seed)
+    return (rng.standard_normal(count) + 1j * rng.standard_normal(count)) / np.sqrt(2)
+
+
+def random_bytes(count, seed=0):
+    return np.random.default_rng(seed).integers(0, 256, count, dtype=np.uint8)
+
+
+def db(ratio):
+    return 10 * np.log10(ratio)
+
+
+def power(samples):
+    return np.mean(np.abs(samples) ** 2, dtype=float)
+
+
+def plans(count, *overrides, preset="csrd2025", seed=0):
+    planner = Planner(load_config(preset, overrides), seed)
+    return [planner.plan(number) for number in range(1, count + 1)]
+
+
+def render(scenarios):
+    """The frames that the generator's own flowgraph makes of plans."""
+    store = MemoryStore()
+    with Runner(store) as runner:
+        runner.run(scenarios)
+    return store.frames
+
+
+def csrd(*arguments, status=0, **options):
+    """Runs the command, and checks that it ends as expected and with no traceback."""
+    command = ["csrd", *map(str, arguments)]
+    result = subprocess.run(
+        command, capture_output=True, text=True, timeout=300, check=False, **options
+    )
+    assert result.returncode == status, result.stderr
+    assert "Traceback" not in result.stderr
+    return result
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
