@@ -73,12 +73,12 @@ def test_counts_follow_the_config():
 def test_overlap_is_controlled(share):
     overlaps = []
     for plan in plans(
-        2000, "transmitters={count: 2, bursts: 1}", f"placement.overlap_share={share}"
+        8000, "transmitters={count: 2, bursts: 1}", f"placement.overlap_share={share}"
     ):
         for low, high in combinations(sorted(reserved(plan, burst) for burst in plan.bursts), 2):
             overlaps.append((low[1] - high[0]) / (high[1] - high[0]))
     assert max(overlaps) <= 0.15
-    assert sum(each > 0 for each in overlaps) / len(overlaps) == pytest.approx(share, rel=0.15)
+    assert sum(each > 0 for each in overlaps) / len(overlaps) == pytest.approx(share, rel=0.1)
 
 
 @pytest.mark.parametrize(
