@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from csrd.draws import Section
-from csrd.scenario.config import Config
+from csrd.scenario.config import Config, CustomClass
 from csrd.scenario.loading import section_type
 
 PAGE = Path(__file__).with_name("config.md")
@@ -15,7 +15,9 @@ MARK = "<!-- Written by docs/make_config.py from here on. -->\n"
 
 
 def rows(model: type[Section], prefix: str = "") -> Iterator[str]:
-    defaults = model().model_dump(mode="json")
+    defaults = (model.model_construct() if model is CustomClass else model()).model_dump(
+        mode="json"
+    )
     for key, field in model.model_fields.items():
         inner = section_type(model, key)
         value = defaults[key]

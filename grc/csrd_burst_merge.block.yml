@@ -14,6 +14,15 @@ inputs:
 - label: cpm
   domain: stream
   dtype: complex
+- label: multicarrier
+  domain: stream
+  dtype: complex
+- label: otfs
+  domain: stream
+  dtype: complex
+- label: analog
+  domain: stream
+  dtype: complex
 
 outputs:
 - domain: stream

@@ -19,6 +19,15 @@ outputs:
 - label: cpm
   domain: stream
   dtype: byte
+- label: multicarrier
+  domain: stream
+  dtype: byte
+- label: otfs
+  domain: stream
+  dtype: byte
+- label: analog
+  domain: stream
+  dtype: float
 
 templates:
   imports: from gnuradio import csrd

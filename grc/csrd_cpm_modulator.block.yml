@@ -9,7 +9,6 @@ parameters:
   label: Order
   dtype: int
   default: '2'
-  options: ['2', '4', '8', '16']
 - id: modulation_index
   label: Modulation Index
   dtype: real
@@ -53,6 +52,20 @@ parameters:
   dtype: int
   default: '0'
   hide: part
+- id: chips
+  label: Chips in a Chirp
+  category: Chirp
+  dtype: int
+  default: '0'
+  hide: part
+- id: downward
+  label: Downward
+  category: Chirp
+  dtype: bool
+  default: 'False'
+  options: ['True', 'False']
+  option_labels: ['Yes', 'No']
+  hide: part
 
 inputs:
 - domain: stream
@@ -63,10 +76,13 @@ outputs:
   dtype: complex
 
 asserts:
+- ${ 2 <= order <= 65536 }
 - ${ 0.01 <= modulation_index <= 100 }
-- ${ modulation_index * (order - 1) + (1 if continuous else 6) <= samples_per_symbol <= 100000.0 }
+- ${ (0 if chips else modulation_index * (order - 1)) + (1 if continuous else 6) <= samples_per_symbol
+  <= 100000.0 }
 - ${ 1 <= pulse_symbols <= 32 }
 - ${ 0 <= seed <= 2**63 }
+- ${ 0 <= chips <= 16777216 }
 
 templates:
   imports: from gnuradio import csrd
@@ -81,12 +97,14 @@ templates:
         gray=${gray},
         precoded=${precoded},
         seed=${seed},
+        chips=${chips},
+        downward=${downward},
     )
   # Keys are quoted because GRC rewrites any bare word that is also a variable's name.
   callbacks:
   - 'set(**{"order": ${order}, "modulation_index": ${modulation_index}, "samples_per_symbol": ${samples_per_symbol},
     "continuous": ${continuous}, "bt": ${bt}, "pulse_symbols": ${pulse_symbols}, "gray": ${gray},
-    "precoded": ${precoded}, "seed": ${seed}})'
+    "precoded": ${precoded}, "seed": ${seed}, "chips": ${chips}, "downward": ${downward}})'
 
 documentation: |
   Frequency modulation of packed bytes, most significant bit first. The modulation index is
@@ -94,7 +112,8 @@ documentation: |
 
   MSK is order 2 at index 0.5. A BT other than None gives GMSK and GFSK. Without continuous
   phase it is FSK from free-running oscillators, filtered to Carson's band plus two symbol
-  rates.
+  rates. With chips above 0, each symbol is a cyclically shifted chirp, as in LoRa, and rates
+  are by the chip.
 
   In the generator each burst's plan replaces these settings. Elsewhere, a csrd dictionary
   beside a packet_len tag overrides them for that burst.

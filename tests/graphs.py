@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pmt
 from gnuradio import blocks, gr
+from gnuradio import csrd as csrd_blocks
 
 from csrd.flowgraphs.runner import Runner
 from csrd.recording.memory import MemoryStore
@@ -14,6 +15,10 @@ from csrd.scenario.loading import load_config
 from csrd.scenario.planner import Planner
 
 SOURCES = {"u": blocks.vector_source_b, "f": blocks.vector_source_f, "c": blocks.vector_source_c}
+MODULATORS = [
+    getattr(csrd_blocks, f"{name}_modulator")
+    for name in ("linear", "cpm", "multicarrier", "otfs", "analog")
+]
 
 
 class Output(NamedTuple):
@@ -83,7 +88,9 @@ def run_burst(chain, data):
     """The antennas x samples that one burst becomes. Rows of a 2D input are its antennas."""
     rows = np.atleast_2d(data)
     notes = [{"antenna": index, "antennas": len(rows)} for index in range(len(rows))]
-    output = run(chain, rows.ravel(), burst_tags([rows.shape[1]] * len(rows), notes))
+    output = run(
+        chain, rows.ravel(), burst_tags([rows.shape[1]] * len(rows), notes * (len(rows) > 1))
+    )
     return np.array([samples for samples, _ in output.bursts()])
 
 
@@ -130,3 +137,19 @@ def csrd(*arguments, status=0, **options):
 
 def contents(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+
+def modulate(plan, burst):
+    """A planned burst's antennas x samples, from its modulator block alone."""
+    port, settings = plan.emitters[burst.emitter].modulator
+    block = MODULATORS[port](**settings)
+    return run_burst(block, np.frombuffer(burst.payload, np.float32 if port == 4 else np.uint8))
+
+
+def band_of(samples, *, carrier=True):
+    """The 99% band in cycles a sample, from one long transform."""
+    rows = np.atleast_2d(samples)
+    rows = rows if carrier else rows - rows.mean(axis=1, keepdims=True)
+    size = 1 << (4 * rows.shape[1]).bit_length()
+    spectrum = np.fft.fftshift(np.sum(np.abs(np.fft.fft(rows, size)) ** 2, axis=0, dtype=float))
+    return (np.searchsorted(np.cumsum(spectrum) / spectrum.sum(), [0.005, 0.995])) / size - 0.5

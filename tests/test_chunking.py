@@ -20,6 +20,16 @@ BLOCKS = {
     "linear offset": (csrd.linear_modulator, QAM | {"offset": True, "phase_rad": 1}),
     "gmsk": (csrd.cpm_modulator, {"bt": 0.3, "pulse_symbols": 5, "samples_per_symbol": 4.1}),
     "fsk": (csrd.cpm_modulator, {"order": 8, "continuous": False, "samples_per_symbol": 11.7}),
+    "chirp": (csrd.cpm_modulator, {"order": 8, "chips": 9, "samples_per_symbol": 2.1}),
+    "ofdm": (
+        csrd.multicarrier_modulator,
+        {"fft_size": 8, "cyclic_prefix": 3, "window": 2, "pilots": [3]},
+    ),
+    "sc-fdma": (csrd.multicarrier_modulator, {"fft_size": 8, "cyclic_prefix": 1, "spread": True}),
+    "otfs": (csrd.otfs_modulator, {"delay_bins": 16, "doppler_bins": 3, "padding": "rcp"}),
+    "fm": (csrd.analog_modulator, {"samples_per_symbol": 3.3}),
+    "ssb": (csrd.analog_modulator, {"kind": "ssb", "vestige_hz": 900}),
+    "iq pairs": (csrd.analog_modulator, {"kind": "iq"}),
     "iq": (csrd.iq_imbalance, TX["iq_imbalance"]),
     "dc": (csrd.dc_offset, TX["dc_offset"]),
     "amplifier": (csrd.amplifier, TX["amplifier"]),
@@ -71,7 +81,9 @@ def test_a_burst_may_be_far_longer_than_a_buffer(name):
 @pytest.mark.parametrize("chunk", [1, 61])
 def test_the_generator_does_not_depend_on_chunking(chunk):
     small = ["waveforms.symbols=[8, 16]", "placement.idle_s=1e-4", "transmitters.count=[0, 2]"]
-    scenarios = plans(2 if chunk == 1 else 40, *small, "receivers.count=[1, 2]", "classes=digital")
+    scenarios = plans(
+        2 if chunk == 1 else 40, *small, "receivers.count=[1, 2]", "classes=[QAM, GMSK, FSK]"
+    )
     store, errors = MemoryStore(), []
     graph = generator(config="", folder="")
     graph.sigmf_sink.redirect(store, errors.append)

@@ -53,7 +53,7 @@ def test_a_resolved_config_reads_back_the_same(name):
 
 def test_classes_take_names_families_and_weights():
     config = load_config("csrd2025", ["classes={fsk: 3, 16-qam: 1, 8-FSK: 0}"])
-    shares = {member.name: share for member, share in class_shares(config.classes).items()}
+    shares = class_shares(config.classes)
     assert shares == pytest.approx({"2-FSK": 3 / 8, "4-FSK": 3 / 8, "16-QAM": 1 / 4})
 
 

@@ -10,17 +10,18 @@ namespace {
 constexpr int ports = 1 + std::variant_size_v<modulator_settings>;
 constexpr uint8_t empty_scenario = 0; // On the order stream; other values name a port.
 
-std::vector<int> port_sizes(int modulator_item_size) {
-    std::vector<int> sizes(ports, modulator_item_size);
-    sizes[0] = 1;
-    return sizes;
+gr::io_signature::sptr signature(int digital_item_size, int analog_item_size) {
+    std::vector<int> sizes(ports, digital_item_size);
+    sizes.front() = 1;
+    sizes.back() = analog_item_size;
+    return gr::io_signature::makev(ports, ports, sizes);
 }
 
 class scheduler_block final : public burst_scheduler {
 public:
     scheduler_block()
         : block("burst_scheduler", gr::io_signature::make(1, 1, scenario_item_size),
-                gr::io_signature::makev(ports, ports, port_sizes(1))) {
+                signature(1, sizeof(float))) {
         set_tag_propagation_policy(TPP_DONT);
     }
 
@@ -84,8 +85,7 @@ private:
 class merge_block final : public burst_merge {
 public:
     merge_block()
-        : block("burst_merge",
-                gr::io_signature::makev(ports, ports, port_sizes(sizeof(gr_complex))),
+        : block("burst_merge", signature(sizeof(gr_complex), sizeof(gr_complex)),
                 gr::io_signature::make(1, 1, sizeof(gr_complex))) {
         set_tag_propagation_policy(TPP_DONT);
     }

@@ -46,6 +46,8 @@ private:
             this->d_untagged_ratio = d_item_bits * d_stream->samples_per_bit();
             if (d_stream->antennas() > 1)
                 kernels::refuse("more than one antenna needs bursts with packet_len tags");
+            if (!d_stream->streams())
+                kernels::refuse("an untagged stream needs doppler_bins to be set");
         }
         d_stream->forget(d_sent);
         d_stream->feed(bytes, bits);
@@ -79,6 +81,19 @@ std::shared_ptr<linear_modulator> make_block(const linear_modulator_settings& se
 
 std::shared_ptr<cpm_modulator> make_block(const cpm_modulator_settings& settings) {
     return make_modulator_block(settings, "cpm_modulator");
+}
+
+std::shared_ptr<multicarrier_modulator>
+make_block(const multicarrier_modulator_settings& settings) {
+    return make_modulator_block(settings, "multicarrier_modulator");
+}
+
+std::shared_ptr<otfs_modulator> make_block(const otfs_modulator_settings& settings) {
+    return make_modulator_block(settings, "otfs_modulator");
+}
+
+std::shared_ptr<analog_modulator> make_block(const analog_modulator_settings& settings) {
+    return make_modulator_block(settings, "analog_modulator", sizeof(float));
 }
 
 } // namespace gr::csrd

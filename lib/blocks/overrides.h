@@ -28,6 +28,9 @@ void read_pmt_list(const std::string& name, const pmt::pmt_t& value, T& field) {
     else if (pmt::is_f32vector(value))
         std::ranges::transform(pmt::f32vector_elements(value), std::back_inserter(items),
                                pmt::from_double);
+    else if (pmt::is_s32vector(value))
+        std::ranges::transform(pmt::s32vector_elements(value), std::back_inserter(items),
+                               pmt::from_long);
     else if (pmt::is_c32vector(value))
         for (const std::complex<float>& item : pmt::c32vector_elements(value))
             items.push_back(pmt::from_complex(item));

@@ -10,6 +10,10 @@ namespace {
 
 // The phase pulse less 1/2, which makes it odd.
 pulse phase_pulse(const cpm_modulator_settings& s) {
+    if (s.chips && (s.bt || !s.continuous || s.precoded))
+        refuse("a chirp takes neither bt nor precoded, and must be continuous");
+    if (s.chips) // With room for the sweep's quadratic term.
+        return pulse::fit<6>(1, true, [](double t) { return t; });
     if (!s.bt) return pulse::fit<2>(1, true, [](double t) { return t; });
     if (!s.continuous) refuse("bt is set, but FSK with continuous off has no Gaussian filter");
     const int span = within("pulse_symbols", s.pulse_symbols, 1, 32);
@@ -23,18 +27,21 @@ pulse phase_pulse(const cpm_modulator_settings& s) {
     return pulse::fit<8>(span, true, [=](double t) { return rise(t) / whole; });
 }
 
-double fraction(double turns) { return turns - std::round(turns); }
-
 // The tape's real plane holds each symbol's frequency, in cycles a symbol. Its imaginary plane
 // holds the part of the phase that is constant over each symbol interval, in turns.
 class cpm final : public modulator {
 public:
     explicit cpm(const cpm_modulator_settings& s)
-        : d_bits("order", within("order", s.order, 2, 256)), d_pulse(phase_pulse(s)),
-          d_precoded(s.precoded), d_tones(s.order), d_samples_per_symbol(s.samples_per_symbol) {
+        : d_bits("order", within("order", s.order, 2, std::max(s.chips, 256))),
+          d_pulse(phase_pulse(s)), d_precoded(s.precoded), d_tones(s.order),
+          d_samples_per_symbol(s.samples_per_symbol) {
         if (s.precoded && s.order != 2) refuse("precoded is set, but needs order 2, not ", s.order);
         const double index = within("modulation_index", s.modulation_index, 0.01, 100);
-        const double spread = index * (s.order - 1);
+        const double spread = s.chips ? 0 : index * (s.order - 1);
+        if (s.chips) {
+            d_chips = within("chips", s.chips, s.order, 1 << 24);
+            d_sweep = (s.downward ? -1.0 : 1.0) / d_chips;
+        }
         within("samples_per_symbol", s.samples_per_symbol, spread + (s.continuous ? 1 : 6), 1e5);
         for (int level = 0; level < s.order; ++level)
             d_tones[s.gray ? level ^ level >> 1 : level] = index * level - spread / 2;
@@ -88,10 +95,17 @@ public:
         d_symbols.keep_from(d_clock.interval(floor_to_lanes(first) - d_history) - d_pulse.span);
     }
 
-    double samples_per_bit() const override { return d_samples_per_symbol / d_bits.width(); }
+    double samples_per_bit() const override {
+        return d_samples_per_symbol * std::max(d_chips, 1) / d_bits.width();
+    }
 
 private:
     void take(unsigned value) {
+        if (d_chips) {
+            for (int chip = 0; chip < d_chips; ++chip)
+                push(((value + chip) % d_chips + 0.5 - d_chips / 2.0) * d_sweep);
+            return;
+        }
         if (d_precoded) value ^= std::exchange(d_last_bit, value);
         const float tone = d_tones[value];
         if (d_oscillators.empty()) return push(tone);
@@ -101,8 +115,7 @@ private:
 
     void push(float tone) {
         const double leaving = *d_symbols.at(d_symbols.end() - d_pulse.span).re;
-        d_phase = fraction(d_phase + (tone + leaving) / 2);
-        d_symbols.push({tone, static_cast<float>(d_phase)});
+        d_symbols.push({tone, d_phase.advance(tone, leaving)});
     }
 
     void oscillate(int64_t first, int count, planes out) {
@@ -110,7 +123,11 @@ private:
         in_runs(d_clock, first, count, [&](int64_t from, int outputs, int64_t symbol, int symbols) {
             const planes in = d_symbols.at(symbol);
             d_pulse.expand(in.re, symbols, run);
-            for (int k = 0; k < symbols; ++k) run.term[0][k] += in.im[k];
+            run.add_constants(in.im, symbols);
+            for (int k = 0; d_chips && k < symbols; ++k) {
+                run.term[0][k] -= d_sweep / 8;
+                run.term[2][k] += d_sweep / 8;
+            }
             run.evaluate(d_clock, from, outputs, out.re + (from - first));
         });
         phasors(out.re, count, out);
@@ -135,8 +152,9 @@ private:
     bool d_precoded;
     unsigned d_last_bit = 0;
     std::vector<float> d_tones, d_oscillators, d_filter;
-    double d_samples_per_symbol, d_lead, d_span = INFINITY, d_phase = 0;
-    int d_history = 0;
+    double d_samples_per_symbol, d_lead, d_span = INFINITY, d_sweep = 0;
+    running_phase d_phase;
+    int d_history = 0, d_chips = 0;
     sample_clock d_clock{0, 1};
     tape d_symbols, d_raw;
 };

@@ -1,8 +1,11 @@
 #include "kernels/fft.h"
 
+#include "kernels/vector_ops.h"
+
 #include <fftw3.h>
 #include <gnuradio/fft/fft.h>
 
+#include <bit>
 #include <map>
 #include <mutex>
 
@@ -36,5 +39,42 @@ fft::~fft() {
 }
 
 void fft::execute() { fftwf_execute(d_plan); }
+
+// Unlike operator*, this has no branch for infinities, so loops over it vectorise.
+static sample times(sample a, sample b) {
+    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+any_size_dft::any_size_dft(int size) : d_chirp(size), d_response(std::bit_ceil(2u * size - 1)) {
+    tape work;
+    const planes chirp = work.extend(size);
+    for (int n = 0, square = 0; n < size; ++n) { // Exactly n^2, modulo 2 size.
+        chirp.re[n] = -0.5f * square / size;
+        square += 2 * n + 1;
+        square -= square >= 2 * size ? 2 * size : 0;
+    }
+    phasors(chirp.re, size, chirp);
+    join(chirp, size, d_chirp.data());
+    const int padded = d_response.size();
+    fft& transform = fft::of_size(padded);
+    std::fill_n(transform.in, padded, 0);
+    const float gain = 1 / (padded * std::sqrt(size));
+    for (int n = 0; n < size; ++n)
+        transform.in[n] = transform.in[-n & (padded - 1)] = std::conj(d_chirp[n]) * gain;
+    transform.execute();
+    std::copy_n(transform.out, padded, d_response.begin());
+}
+
+void any_size_dft::apply(sample* values) const {
+    const int size = d_chirp.size(), padded = d_response.size();
+    fft& transform = fft::of_size(padded);
+    for (int n = 0; n < size; ++n) transform.in[n] = times(values[n], d_chirp[n]);
+    std::fill(transform.in + size, transform.in + padded, 0);
+    transform.execute();
+    for (int k = 0; k < padded; ++k) // Conjugating before and after inverts the transform.
+        transform.in[k] = std::conj(times(transform.out[k], d_response[k]));
+    transform.execute();
+    for (int n = 0; n < size; ++n) values[n] = times(std::conj(transform.out[n]), d_chirp[n]);
+}
 
 } // namespace gr::csrd::kernels

@@ -28,4 +28,15 @@ private:
     fftwf_plan_s* d_plan;
 };
 
+/// A unitary DFT by Bluestein's convolution. Planning an awkward size would cost more than the few
+/// transforms that a burst needs.
+class any_size_dft {
+public:
+    explicit any_size_dft(int size);
+    void apply(sample* values) const;
+
+private:
+    std::vector<sample> d_chirp, d_response;
+};
+
 } // namespace gr::csrd::kernels

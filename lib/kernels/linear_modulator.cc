@@ -1,6 +1,5 @@
-#include "kernels/modulator.h"
-#include "kernels/ostbc.h"
 #include "kernels/pulse.h"
+#include "kernels/symbol_mapper.h"
 #include "kernels/vector_ops.h"
 
 namespace gr::csrd::kernels {
@@ -20,8 +19,8 @@ pulse root_raised_cosine(double rolloff, int span) {
 class linear final : public modulator {
 public:
     explicit linear(const linear_modulator_settings& s)
-        : d_bits("the number of points", s.points.size()),
-          d_points(unit_power(s.points, s.phase_rad)), d_code(s.antennas, s.ostbc_rate),
+        : d_mapper(s.points, 0, s.differential, s.antennas, s.ostbc_rate),
+          d_turn(std::polar(1.0, within("phase_rad", s.phase_rad, -1e6, 1e6))),
           d_chips(s.spreading.empty() ? std::vector{1.0f} : s.spreading),
           d_pulse(root_raised_cosine(within("rolloff", s.rolloff, 0, 1),
                                      within("span", s.span, 2, 128))),
@@ -31,27 +30,15 @@ public:
         for (const float chip : d_chips)
             if (std::abs(chip) != 1)
                 refuse("spreading holds ", chip, ", but chips must be 1 or -1");
-        if (s.differential) {
-            for (const sample& point : s.points)
-                d_steps.push_back(std::polar(1.0, std::arg(std::complex<double>(point))));
-            d_last = std::polar(1.0, s.phase_rad);
-        }
-        // With a Q lag, turning the symbols would mix the two rails, so the samples turn instead.
-        if (s.offset) {
-            d_points = unit_power(s.points, 0);
-            d_last = 1;
-            d_turn = std::polar(1.0, s.phase_rad);
-        }
         for (tape& symbols : d_tapes) symbols.reset(s.span + lanes);
     }
 
     void feed(const uint8_t* bytes, int64_t bits) override {
-        d_bits.feed(bytes, bits, [this](unsigned value) { take(value); });
+        d_mapper.feed(bytes, bits, [this](const sample* values) { take(values); });
     }
 
     extent finish() override {
-        d_bits.finish([this](unsigned value) { take(value); });
-        while (d_held > 0) take(0);
+        d_mapper.finish([this](const sample* values) { take(values); });
         const double symbols = d_tapes[0].end() + d_lag;
         for (tape& each : d_tapes) each.pad(d_pulse.span + 1);
         const double samples = (symbols + d_pulse.span - 1) * d_samples_per_symbol;
@@ -73,20 +60,15 @@ public:
     }
 
     double samples_per_bit() const override {
-        return d_samples_per_symbol * d_chips.size() / d_bits.width();
+        return d_samples_per_symbol * d_chips.size() * d_mapper.slots_per_bit();
     }
 
-    int antennas() const override { return d_code.antennas; }
+    int antennas() const override { return d_tapes.size(); }
 
 private:
-    void take(unsigned value) {
-        d_block[d_held++] = d_steps.empty() ? d_points[value] : sample(d_last *= d_steps[value]);
-        if (d_held < d_code.symbols) return;
-        d_held = 0;
-        for (int antenna = 0; antenna < d_code.antennas; ++antenna)
-            for (int slot = 0; slot < d_code.slots; ++slot)
-                for (const float chip : d_chips)
-                    d_tapes[antenna].push(d_code.encode(d_block, slot, antenna) * chip);
+    void take(const sample* values) {
+        for (size_t antenna = 0; antenna < d_tapes.size(); ++antenna)
+            for (const float chip : d_chips) d_tapes[antenna].push(values[antenna] * chip);
     }
 
     void shape(int antenna, float* planes::* rail, const sample_clock& clock, int64_t first,
@@ -98,14 +80,8 @@ private:
         });
     }
 
-    bit_reader d_bits;
-    std::vector<sample> d_points;
-    std::vector<std::complex<double>> d_steps;
-    std::complex<double> d_last;
-    sample d_turn = 1;
-    space_time_code d_code;
-    sample d_block[4];
-    int d_held = 0;
+    symbol_mapper d_mapper;
+    sample d_turn;
     std::vector<float> d_chips;
     pulse d_pulse;
     double d_samples_per_symbol, d_lag;

@@ -30,10 +30,15 @@ public:
     virtual void forget(int64_t first) = 0;
     virtual double samples_per_bit() const = 0;
     virtual int antennas() const { return 1; }
+    /// Whether it makes samples before a burst ends.
+    virtual bool streams() const { return true; }
 };
 
 std::unique_ptr<modulator> make_modulator(const linear_modulator_settings& settings);
 std::unique_ptr<modulator> make_modulator(const cpm_modulator_settings& settings);
+std::unique_ptr<modulator> make_modulator(const multicarrier_modulator_settings& settings);
+std::unique_ptr<modulator> make_modulator(const otfs_modulator_settings& settings);
+std::unique_ptr<modulator> make_modulator(const analog_modulator_settings& settings);
 
 /// Cuts packed bits into symbol values.
 class bit_reader {
@@ -67,14 +72,19 @@ private:
     uint32_t d_pending = 0;
 };
 
-/// The points, scaled to unit mean power and turned by `phase_rad`.
-inline std::vector<sample> unit_power(std::vector<sample> points, double phase_rad) {
-    double power = 0;
-    for (const sample& point : points) power += std::norm(point);
-    within("the points' mean power", power /= points.size(), 1e-30, 1e30);
-    const sample scale(std::polar(1 / std::sqrt(power), within("phase_rad", phase_rad, -1e6, 1e6)));
-    for (sample& point : points) point *= scale;
-    return points;
-}
+inline double fraction(double turns) { return turns - std::round(turns); }
+
+/// Integrates frequency pulses. An odd `pulse` holds each one's rise less 1/2; this is the rest of
+/// the phase, which is constant over an input interval.
+class running_phase {
+public:
+    /// Takes the weights of the pulses that start and have just ended, and returns turns.
+    float advance(double entering, double leaving) {
+        return d_turns = fraction(d_turns + (entering + leaving) / 2);
+    }
+
+private:
+    double d_turns = 0;
+};
 
 } // namespace gr::csrd::kernels

@@ -26,11 +26,11 @@ public:
         d_gain = std::sqrt(4.0 / (antennas * filled));
     }
 
-    /// What `antenna` sends in `slot`, for a block whose symbols lie `stride` apart.
-    sample encode(const sample* block, int slot, int antenna, int stride = 1) const {
+    /// What `antenna` sends in `slot`, for a block of symbols.
+    sample encode(const sample* block, int slot, int antenna) const {
         const int entry = d_rows[slot][antenna];
         if (entry == 0) return 0;
-        const sample symbol = block[(std::abs(entry) % 10 - 1) * stride];
+        const sample symbol = block[std::abs(entry) % 10 - 1];
         return (std::abs(entry) > 10 ? std::conj(symbol) : symbol) * (entry < 0 ? -d_gain : d_gain);
     }
 

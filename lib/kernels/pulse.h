@@ -37,6 +37,10 @@ struct alignas(64) pieces {
     float term[most_terms][capacity + 5 * slack]; // The last vector may look 16 x 16 inputs ahead.
     int terms;
 
+    void add_constants(const float* constants, int count) {
+        for (int k = 0; k < count; ++k) term[0][k] += constants[k];
+    }
+
     /// Reads `count` outputs from `first`, whose interval is the run's first.
     void evaluate(const sample_clock& clock, int64_t first, int count, float* out) const;
 };

@@ -50,6 +50,11 @@ class Draw(Generic[T]):
         return f"Draw({self.spec!r})"
 
 
+def constant(value: T) -> Draw[T]:
+    """Always the same."""
+    return Draw(value, [value], lambda _: value)
+
+
 def pick(uniform: Uniform, options: Sequence[T]) -> T:
     """One of the options, each as likely as the next."""
     return options[int(uniform() * len(options))]
@@ -108,8 +113,7 @@ class _Parser:
         if isinstance(value, list | tuple):
             return self._range(value) if self.ranges else self._choice(value, None)
         if not isinstance(value, dict):
-            constant = self.one(value)
-            return Draw(constant, [constant], lambda _: constant)
+            return constant(self.one(value))
         if set(value) in ({"choice"}, {"choice", "weights"}):
             return self._choice(value["choice"], value.get("weights"))
         if set(value) == {"log_uniform"} and self.ranges == "real":
@@ -172,6 +176,8 @@ def among(default: object, options: Sequence[object], description: str) -> Any:
     by_text = {str(option).casefold(): option for option in options}
 
     def one(value: object) -> object:
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
         if isinstance(value, list | dict) or str(value).casefold() not in by_text:
             raise ValueError(f"must be one of {', '.join(by_text)}")
         return by_text[str(value).casefold()]

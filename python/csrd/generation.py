@@ -76,7 +76,7 @@ def generate_dataset(
     planner = Planner(config, seed)
     for number in numbers[:_PLANS_CHECKED]:  # So that a config that cannot fit writes nothing.
         planner.plan(number)
-    manifest = describe(config, seed)
+    manifest = describe(config, seed, planner.inputs.files)
     claim_folder(folder, manifest)
     totals = Totals()
 

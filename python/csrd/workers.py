@@ -26,10 +26,16 @@ def usable_cores() -> list[int]:
     return list(range(os.cpu_count() or 1))
 
 
+def pin_to_one_core(core: int | None = None) -> None:
+    """Keeps this thread, and those that it starts, on one core, so that they share a cache."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {usable_cores()[0] if core is None else core})
+
+
 def _serve(open_worker: OpenWorker[Any, Any], pipe: Connection, core: int | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when to stop.
     if core is not None:
-        os.sched_setaffinity(0, {core})
+        pin_to_one_core(core)
     try:
         with open_worker() as work, suppress(EOFError, BrokenPipeError):
             gc.freeze()  # Spares the collector from walking the imported modules again and again.
@@ -73,8 +79,7 @@ def run_tasks(
     """
     cores = usable_cores()
     jobs = jobs or len(cores)
-    # A flowgraph's threads share a cache when they share a core.
-    pin = jobs == len(cores) and hasattr(os, "sched_setaffinity")
+    pin = jobs == len(cores)
     numbered = enumerate(tasks)
     workers: list[_Worker] = []
     idle: list[_Worker] = []

@@ -9,8 +9,9 @@ namespace gr::csrd {
 
 /// y(t) = sum of s[k] h(t - k - span/2), with t in symbols and h a root-raised cosine.
 ///
-/// Bits choose a point. The steps that follow are, in order: differential coding, rotation,
-/// space-time coding, spreading, pulse shaping.
+/// Bits choose a point. The steps that follow are, in order: differential coding, space-time
+/// coding, spreading, pulse shaping, and the turn by `phase_rad`. Differential coding starts
+/// from 1.
 struct CSRD_API linear_modulator_settings {
     /// Indexed by bit pattern; 2 to 65,536 points, a power of two. Scaled to unit mean power.
     std::vector<std::complex<float>> points{1, -1};
@@ -34,8 +35,12 @@ CSRD_BLOCK(linear_modulator)
 /// A burst's envelope rises and falls over one symbol, centred on its edges. With `continuous` off
 /// it is FSK: the symbol picks one of M free-running oscillators, h symbol rates apart, and the
 /// result is filtered to Carson's band plus two symbol rates.
+///
+/// With `chips` set it is a chirp: each symbol sweeps from -1/2 to 1/2 of the chip rate over that
+/// many chips, starting as many chips into the sweep as its value and wrapping round, as in LoRa.
+/// Rates and ramps are then by the chip, and `gray` does not apply.
 struct CSRD_API cpm_modulator_settings {
-    int order = 2;                 ///< M, a power of two from 2 to 256.
+    int order = 2;                 ///< M, a power of two from 2 to 256, or to `chips`.
     double modulation_index = 0.5; ///< h.
     double samples_per_symbol = 8; ///< Any real number above h (M - 1) + 1; + 6 for FSK.
     std::optional<double> bt;      ///< 0.1 to 2.
@@ -44,9 +49,85 @@ struct CSRD_API cpm_modulator_settings {
     bool precoded = false; ///< For M = 2: a[k] = +1 where bit k differs from bit k - 1.
     bool continuous = true;
     uint64_t seed = 0; ///< Starting phases of the FSK oscillators.
-    CSRD_FIELDS(order, modulation_index, samples_per_symbol, bt, pulse_symbols, gray, precoded,
-                continuous, seed)
+    int chips = 0;
+    bool downward = false; ///< Conjugates a chirp.
+    CSRD_FIELDS(chips, downward, order, modulation_index, samples_per_symbol, bt, pulse_symbols,
+                gray, precoded, continuous, seed)
 };
 CSRD_BLOCK(cpm_modulator)
+
+/// OFDM, or SC-FDMA with `spread` on. Block b is sum of X_b[k] exp(j 2 pi k t / fft_size), with t
+/// from -cyclic_prefix to fft_size in samples of the critical rate.
+///
+/// The space-time coded symbols fill `subcarriers` in their listed order, block after block, so a
+/// code block lies across neighbouring subcarriers. Zeros fill the last block. Pilot i of block b
+/// is element i + b of the 802.11 pilot polarity sequence, sent by antenna (i + b) mod antennas
+/// alone with the power that a data subcarrier has on all. A burst has no tails.
+struct CSRD_API multicarrier_modulator_settings {
+    std::vector<std::complex<float>> points{1, -1}; ///< As for the linear modulator.
+    int fft_size = 64;                              ///< 8 to 65,536.
+    std::vector<int> subcarriers{-2, -1, 1, 2};     ///< From -fft_size/2 to fft_size/2 - 1.
+    std::vector<int> pilots;
+    int cyclic_prefix = 16;
+    /// Each block rises as a raised cosine over this much of its prefix, and falls over a cyclic
+    /// suffix as long, which overlaps the next block.
+    int window = 0;
+    bool spread = false;           ///< X is the unitary DFT of each block's symbols.
+    double samples_per_symbol = 4; ///< A whole number, for each sample of the critical rate.
+    double phase_rad = 0;          ///< Turns the points.
+    int antennas = 1;
+    double ostbc_rate = 0.75;
+    CSRD_FIELDS(points, fft_size, subcarriers, pilots, cyclic_prefix, window, spread,
+                samples_per_symbol, phase_rad, antennas, ostbc_rate)
+};
+CSRD_BLOCK(multicarrier_modulator)
+
+/// OTFS with rectangular pulses. Space-time coded symbols fill a frame x[delay, doppler], delay
+/// first, and block n holds s[m] = sum of x[m, k] exp(j 2 pi n k / N) / sqrt(N) at the critical
+/// rate. Between those samples it is their periodic interpolation, on subcarriers -M/2 to M/2 - 1.
+///
+/// Padding is a cyclic prefix or trailing zeros, on each block (cp, zp) or once on each frame (rcp,
+/// rzp), or none. A burst's last zeros are not sent, and it has no tails.
+struct CSRD_API otfs_modulator_settings {
+    std::vector<std::complex<float>> points{1, -1};
+    int delay_bins = 64; ///< M: even, 8 to 65,536.
+    /// N. Unset, a burst is one frame of as many blocks as it needs; a stream needs it set.
+    std::optional<int> doppler_bins;
+    std::string padding = "cp";
+    int padding_length = 16;
+    double samples_per_symbol = 4;
+    double phase_rad = 0;
+    int antennas = 1;
+    double ostbc_rate = 0.75;
+    CSRD_FIELDS(points, delay_bins, doppler_bins, padding, padding_length, samples_per_symbol,
+                phase_rad, antennas, ostbc_rate)
+};
+CSRD_BLOCK(otfs_modulator)
+
+/// Modulates float samples m, which should peak at 1 and lie within 0.4 of their rate. Output n is
+/// at the time of input n / samples_per_symbol, and a burst has no tails.
+///
+///  - dsb: y = carrier + m.
+///  - ssb: y = carrier + m + j H(m) for the upper sideband, and - j H(m) for the lower. H is the
+///    Hilbert transform, whose response passes smoothly through zero within +-`vestige_hz`.
+///  - fm: y = exp(j 2 pi deviation_hz * integral of m).
+///  - pm: y = exp(j deviation_rad m).
+///  - iq: inputs are pairs of I and Q, and y is their interpolation.
+///
+/// A tagged burst is scaled to unit power. A stream is not.
+struct CSRD_API analog_modulator_settings {
+    std::string kind = "fm";
+    double samples_per_symbol = 4; ///< Output samples an input sample; for fm and pm, enough
+                                   ///< that Carson's band does not alias.
+    double audio_rate_hz = 48e3;
+    double carrier = 0;
+    bool upper = true;
+    double vestige_hz = 100;
+    double deviation_hz = 5e3;
+    double deviation_rad = 1;
+    CSRD_FIELDS(kind, samples_per_symbol, audio_rate_hz, carrier, upper, vestige_hz, deviation_hz,
+                deviation_rad)
+};
+CSRD_BLOCK(analog_modulator)
 
 } // namespace gr::csrd

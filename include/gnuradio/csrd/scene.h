@@ -10,7 +10,9 @@
 namespace gr::csrd {
 
 /// The position of an alternative is the scheduler's port for it, less one.
-using modulator_settings = std::variant<linear_modulator_settings, cpm_modulator_settings>;
+using modulator_settings =
+    std::variant<linear_modulator_settings, cpm_modulator_settings, multicarrier_modulator_settings,
+                 otfs_modulator_settings, analog_modulator_settings>;
 
 struct CSRD_API link_plan {
     fading_channel_settings channel;

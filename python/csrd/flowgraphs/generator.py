@@ -71,6 +71,28 @@ class generator(gr.top_block):
             headroom_db=15,
             input_power_dbm=(-80),
         )
+        self.otfs_modulator = csrd.otfs_modulator(
+            points=csrd.constellation('16-QAM', gray=True),
+            delay_bins=64,
+            doppler_bins=8,
+            padding='cp',
+            padding_length=16,
+            samples_per_symbol=4,
+            antennas=1,
+            ostbc_rate=0.75,
+        )
+        self.multicarrier_modulator = csrd.multicarrier_modulator(
+            points=csrd.constellation('16-QAM', gray=True),
+            fft_size=64,
+            subcarriers=[k for k in range(-26, 27) if k not in (-21, -7, 0, 7, 21)],
+            pilots=[-21, -7, 7, 21],
+            cyclic_prefix=16,
+            window=0,
+            spread=False,
+            samples_per_symbol=4,
+            antennas=1,
+            ostbc_rate=0.75,
+        )
         self.linear_modulator = csrd.linear_modulator(
             points=csrd.constellation('4-PSK', gray=True),
             samples_per_symbol=4,
@@ -107,6 +129,8 @@ class generator(gr.top_block):
             gray=True,
             precoded=False,
             seed=0,
+            chips=0,
+            downward=False,
         )
         self.burst_scheduler = csrd.burst_scheduler()
         self.burst_meter = csrd.burst_meter(
@@ -116,20 +140,36 @@ class generator(gr.top_block):
         )
         self.burst_merge = csrd.burst_merge()
         self.band_mixer = csrd.band_mixer()
+        self.analog_modulator = csrd.analog_modulator(
+            kind='fm',
+            audio_rate_hz=48e3,
+            samples_per_symbol=4,
+            carrier=0,
+            upper=True,
+            vestige_hz=100,
+            deviation_hz=5e3,
+            deviation_rad=1,
+        )
 
 
         ##################################################
         # Connections
         ##################################################
+        self.connect((self.analog_modulator, 0), (self.burst_merge, 5))
         self.connect((self.band_mixer, 0), (self.rx_front_end, 0))
         self.connect((self.burst_merge, 0), (self.tx_front_end, 0))
         self.connect((self.burst_meter, 0), (self.fading_channel, 0))
+        self.connect((self.burst_scheduler, 5), (self.analog_modulator, 0))
         self.connect((self.burst_scheduler, 0), (self.burst_merge, 0))
         self.connect((self.burst_scheduler, 2), (self.cpm_modulator, 0))
         self.connect((self.burst_scheduler, 1), (self.linear_modulator, 0))
+        self.connect((self.burst_scheduler, 3), (self.multicarrier_modulator, 0))
+        self.connect((self.burst_scheduler, 4), (self.otfs_modulator, 0))
         self.connect((self.cpm_modulator, 0), (self.burst_merge, 2))
         self.connect((self.fading_channel, 0), (self.band_mixer, 0))
         self.connect((self.linear_modulator, 0), (self.burst_merge, 1))
+        self.connect((self.multicarrier_modulator, 0), (self.burst_merge, 3))
+        self.connect((self.otfs_modulator, 0), (self.burst_merge, 4))
         self.connect((self.rx_front_end, 0), (self.sigmf_sink, 0))
         self.connect((self.scenario_source, 0), (self.burst_scheduler, 0))
         self.connect((self.tx_front_end, 0), (self.burst_meter, 0))

@@ -1,11 +1,14 @@
 """The manifest, which says how a dataset was made and guards its folder against other datasets."""
 
+import hashlib
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
+
+import xxhash
 
 from csrd import __version__
 from csrd.errors import InputError
@@ -17,13 +20,19 @@ FORMAT = "gr-csrd"
 FORMAT_VERSION = 1
 
 
-def describe(config: Config, seed: int) -> dict[str, Any]:
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
+
+
+def describe(config: Config, seed: int, input_files: Iterable[Path]) -> dict[str, Any]:
     """The manifest's contents. Nothing in it depends on when or where the dataset is made."""
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "generator_version": __version__,
         "seed": seed,
+        "input_files": {str(path): _file_hash(path) for path in input_files},
         "config": config.model_dump(mode="json"),
     }
 

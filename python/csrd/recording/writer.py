@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from csrd.recording.bulk import BulkWriter
 from csrd.recording.layout import frame_name, recording_name, scenario_name
 from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION, Report, recording_metadata
+from csrd.recording.payloads import save_payloads
 from csrd.recording.staging import Staging
 from csrd.scenario.plan import Scenario
 
@@ -68,6 +69,10 @@ class DatasetWriter:
         self._folder = f"{self._staging.folder}/{scenario_name(plan.number)}"
         if receiver == antenna == 0:
             os.mkdir(self._folder)
+            if plan.config.recording.payloads:
+                save_payloads(
+                    plan, Path(self._folder, f"{scenario_name(plan.number)}_Payloads.npz")
+                )
         self._name = recording_name(plan.number, receiver + 1, antenna + 1)
         self._bulk.begin(f"{self._folder}/{self._name}.sigmf-data")
         self._hashes: dict[str, Any] = {"csrd:xxh3_64": xxhash.xxh3_64()}

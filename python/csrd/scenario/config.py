@@ -1,13 +1,15 @@
 """A dataset's config. The defaults are the `csrd2025` preset."""
 
-from typing import Annotated, Literal
+from pathlib import Path
+from typing import Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from csrd.draws import Draw, Section, among, real, section, share, whole
 from csrd.scenario.front_end_config import RxFrontEndConfig, TxFrontEndConfig
 from csrd.waveforms.config import WaveformsConfig
-from csrd.waveforms.selection import parse_classes
+from csrd.waveforms.point_table import parse_points, read_points
+from csrd.waveforms.selection import GROUPS, parse_classes
 
 # The band mixer is flat within this share of the sample rate on each side of the centre.
 PASSBAND = 0.45
@@ -44,6 +46,15 @@ class FrameConfig(Section):
         return limits
 
 
+class HoppingConfig(Section):
+    """Frequency hopping. Each hop is a burst, and keeps its emitter's class."""
+
+    share: float = share(0, "Of emitters.")
+    channels: Draw[int] = whole([3, 8], 2, 1024, "Side by side. No two hops in a row share one.")
+    hops: Draw[int] = whole([4, 10], 2, 1024, "Into which each burst is cut.")
+    gap: Draw[float] = real([0.05, 0.2], 0, 100, "Between hops, as a share of a hop.")
+
+
 class PlacementConfig(Section):
     """Where bursts lie in time and frequency."""
 
@@ -52,6 +63,7 @@ class PlacementConfig(Section):
     wide_guard_hz: Draw[float] = real([1e3, 100e3], 0, 1e9, "The same for multicarrier and CPFSK.")
     overlap_share: float = share(0.15, "Of emitters that overlap their neighbour instead.")
     overlap: Draw[float] = real([0, 0.15], 0, 1, "By this share of the narrower band.")
+    hopping: HoppingConfig = section("Frequency hopping.")
 
 
 class TransmittersConfig(Section):
@@ -104,14 +116,55 @@ class RecordingConfig(Section):
 
     datatype: Literal["cf32_le", "ci16_le"] = Field(default="cf32_le", description="Sample type.")
     sha512: bool = Field(default=False, description="Adds core:sha512, which halves the speed.")
+    payloads: bool = Field(default=False, description="Saves the bits, symbols and audio sent.")
+
+
+class SourcesConfig(Section):
+    """What emitters send. Paths are relative to the config that names them."""
+
+    payload_file: Path | None = Field(default=None, description="Null: random bits.")
+    audio: Path | None = Field(
+        default=None, description="A WAV, FLAC or OGG file, or a folder. Null: synthetic audio."
+    )
+
+
+class CustomClass(Section):
+    """A class of the user's own."""
+
+    points: list[Any] | Path | None = Field(
+        default=None, description="A constellation in order of bit pattern, or a CSV file of one."
+    )
+    recordings: Path | None = Field(default=None, description="SigMF whose bursts are replayed.")
+    label: str | None = Field(default=None, description="Replays only annotations with this label.")
+
+    @field_validator("points", mode="before")
+    @classmethod
+    def _read_and_check(cls, value: object) -> object:
+        if value is None:
+            return None
+        entries = read_points(Path(value)) if isinstance(value, str | Path) else value
+        return [[point.real, point.imag] for point in parse_points(entries).tolist()]
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.points is None) == (self.recordings is None):
+            raise ValueError("must have either points or recordings")
+        return self
 
 
 class Config(Section):
     """Everything but the seed that decides a dataset's contents."""
 
-    classes: Annotated[dict[str, float], BeforeValidator(parse_classes)] = Field(
-        default={"digital": 1}, description="Classes and families: a list, or a mapping to weights."
+    custom_classes: dict[str, CustomClass] = Field(
+        default={},
+        max_length=1000,
+        description="Your own classes, by the name that `classes` uses.",
     )
+    classes: dict[str, float] = Field(
+        default={"analog": 0.2, "digital": 0.8},
+        description="Classes and families: a list, or a mapping to weights.",
+    )
+    sources: SourcesConfig = section("Payloads.")
     frame: FrameConfig = section("Rate, length and band.")
     placement: PlacementConfig = section("Time and frequency plan.")
     transmitters: TransmittersConfig = section("Emitters.")
@@ -120,3 +173,24 @@ class Config(Section):
     ray_tracing: RayTracingConfig = section("Ray-traced channel.")
     receivers: ReceiversConfig = section("Receivers.")
     recording: RecordingConfig = section("Files.")
+
+    @field_validator("custom_classes")
+    @classmethod
+    def _new_names(cls, custom: dict[str, CustomClass]) -> dict[str, CustomClass]:
+        taken = {name.casefold() for name in GROUPS}
+        for name in custom:
+            if name.casefold() in taken or name != name.strip() or not name:
+                raise ValueError(
+                    f"cannot have the name '{name}', which is taken or blank at an end"
+                )
+            taken.add(name.casefold())
+        return custom
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _known_names(cls, value: object, info: ValidationInfo) -> dict[str, float]:
+        custom = info.data.get("custom_classes", {})
+        weights = parse_classes(value, custom)
+        if unused := [name for name in custom if name not in weights]:
+            raise ValueError(f"must name the custom class '{unused[0]}', if only with weight 0")
+        return weights

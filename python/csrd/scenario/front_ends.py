@@ -80,8 +80,15 @@ def _distortion(amplifier: Settings) -> float:
 def reserved_band_hz(waveform: Waveform, front_end: Settings) -> tuple[float, float]:
     """The band, from the carrier, that holds the 99% band of the emitter's bursts."""
     lower, upper = waveform.band
-    growth = 0.02
-    if "amplifier" in front_end and not waveform.constant_envelope:
-        growth += min(math.sqrt(_distortion(front_end["amplifier"])) * 0.5, 0.5)
+    iq = front_end.get("iq_imbalance", {"amplitude_db": 0, "phase_deg": 0})
+    image = (iq["amplitude_db"] * 0.0576) ** 2 + (iq["phase_deg"] * 0.00873) ** 2
+    growth = 0.02  # These factors are fitted from above to measured bands.
+    if "amplifier" in front_end:
+        distortion = _distortion(front_end["amplifier"])
+        growth += min(waveform.swing * (0.25 * math.sqrt(distortion) + 1.7 * distortion), 1)
+        if waveform.swing == 0:  # IQ imbalance makes even a constant envelope vary.
+            growth += 0.35 * math.sqrt(image)
     margin = growth * (upper - lower) / 2
+    if image + growth**2 > 0.002:  # A sideband's mirror image or regrowth crosses the carrier.
+        lower, upper = min(lower, -upper), max(upper, -lower)
     return (lower - margin) * waveform.rate_hz, (upper + margin) * waveform.rate_hz

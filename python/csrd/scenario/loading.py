@@ -4,7 +4,7 @@ import json
 import reprlib
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 import yaml
 from pydantic import ValidationError
@@ -70,7 +70,7 @@ def _read_layers(name: str, folder: Path, depth: int = 0) -> list[Layer]:
     if not isinstance(parent, str | None):
         raise InputError(f"{origin}: extend must name one preset or file")
     inherited = _read_layers(parent, path.parent, depth + 1) if parent else []
-    return [*inherited, (origin, mapping)]
+    return [*inherited, (origin, _anchor_paths(Config, mapping, path.parent))]
 
 
 def _override_layer(setting: str) -> Layer:
@@ -80,7 +80,7 @@ def _override_layer(setting: str) -> Layer:
     value = _parse(f"--set {setting}", text)
     for part in reversed(key.strip().split(".")):
         value = {part: value}
-    return "--set", value
+    return "--set", _anchor_paths(Config, value, Path())
 
 
 def section_type(model: type[Section], key: object) -> type[Section] | None:
@@ -88,6 +88,29 @@ def section_type(model: type[Section], key: object) -> type[Section] | None:
     field = model.model_fields.get(str(key))
     kinds = (field.annotation, *get_args(field.annotation)) if field else ()
     return next((kind for kind in kinds if type(kind) is type(Section)), None)
+
+
+def _is_table(model: type[Section], key: object) -> bool:
+    """Whether a key holds sections under names of the user's choosing."""
+    return get_origin(model.model_fields[str(key)].annotation) is dict
+
+
+def _anchor_paths(model: type[Section], mapping: Any, folder: Path) -> Any:
+    """Makes the paths in a mapping absolute."""
+    if not isinstance(mapping, dict):
+        return mapping
+    anchored = dict(mapping)
+    for key, value in mapping.items():
+        inner, field = section_type(model, key), model.model_fields.get(str(key))
+        if inner and _is_table(model, key) and isinstance(value, dict):
+            anchored[key] = {
+                name: _anchor_paths(inner, each, folder) for name, each in value.items()
+            }
+        elif inner:
+            anchored[key] = _anchor_paths(inner, value, folder)
+        elif field and isinstance(value, str) and Path in get_args(field.annotation):
+            anchored[key] = str((folder / Path(value).expanduser()).resolve())
+    return anchored
 
 
 def _merge(model: type[Section], base: dict[Any, Any], over: dict[Any, Any]) -> dict[Any, Any]:

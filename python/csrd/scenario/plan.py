@@ -4,13 +4,15 @@ The blocks read these records by field name, so the names match `include/gnuradi
 of blocks are plain dictionaries with the blocks' own keywords.
 """
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from csrd.payloads.bits import Source
 from csrd.scenario.config import Config
 from csrd.waveforms.catalog import ModulationClass
-from csrd.waveforms.sources import Source
 from csrd.waveforms.waveform import Waveform
 
 Settings = dict[str, Any]
@@ -35,7 +37,12 @@ class Emitter(msgspec.Struct, frozen=True):
     reserved_hz: tuple[float, float]
     """The band kept for it, from its carrier."""
     links: tuple[Link, ...]
-    carrier_only: bool = False
+    hop_channels: int = 1
+
+    @property
+    def carrier_only(self) -> bool:
+        """Whether its bursts have nothing but a carrier line."""
+        return self.member.family == "TONE"
 
     @property
     def sample_rate_hz(self) -> float:
@@ -65,7 +72,7 @@ class Burst(msgspec.Struct, frozen=True):
     @property
     def payload(self) -> bytes:
         """What the modulator reads."""
-        return self.source.read(self.payload_seed, -(-self.payload_bits // 8))
+        return self.source(self.payload_seed, -(-self.payload_bits // 8))
 
 
 class Receiver(msgspec.Struct, frozen=True):
@@ -80,6 +87,7 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
 
     config: Config
     dataset_seed: int
+    input_files: Sequence[Path]
     number: int
     seed: int
     centre_hz: float

@@ -1,5 +1,6 @@
 """Constellations, as arrays of points indexed by bit pattern. The modulators scale them."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -44,4 +45,25 @@ def qam(order: int, gray: bool) -> Points:
     return np.where(outer, folded_i + 1j * folded_q, points).astype(np.complex64)
 
 
+def rings(sizes: Sequence[int], radii: Sequence[float]) -> Points:
+    """Rings from the inside out, each anticlockwise from half a step above angle 0."""
+    angles = [(2 * k + 1) / size for size in sizes for k in range(size)]
+    points: Points = np.repeat(radii, sizes) * np.exp(1j * np.pi * np.array(angles))
+    return points.astype(np.complex64)
+
+
+def mirrored(quadrant: Sequence[complex], i_bit: int, q_bit: int) -> Points:
+    """Completes a constellation in which one bit negates I and another negates Q."""
+    pattern = np.arange(4 * len(quadrant))
+    points = np.empty(len(pattern), np.complex64)
+    first = pattern[pattern & (i_bit | q_bit) == 0]
+    points[first] = quadrant
+    points[first | i_bit] = -points[first].conj()
+    points[first | q_bit] = points[first].conj()
+    points[first | i_bit | q_bit] = -points[first]
+    return points
+
+
 OOK: Points = np.array([0, 1], np.complex64)
+# The phase steps of pi/4-DQPSK, Gray-coded.
+PI4_STEPS: Points = np.array([1 + 1j, -1 + 1j, 1 - 1j, -1 - 1j], np.complex64)

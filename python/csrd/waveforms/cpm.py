@@ -24,12 +24,12 @@ def design(request: Request) -> Waveform:
             "bt": config.bt.draw(uniform),
             "pulse_symbols": config.pulse_symbols.draw(uniform),
         }
-        width = spread + min(0.1 + drawn["bt"], 1.2)
+        width = spread + min(0.12 + drawn["bt"], 1.2)
         extent = width / 2 + 0.4
     else:
         if family == "MSK":
             drawn["precoded"] = uniform() < config.precoded_share
-        width = spread + (0.72 if family == "MSK" else 1.3)
+        width = spread + (0.8 if family == "MSK" else 1.3)
         extent = width / 2 + 0.3
     return Waveform(
         modulator=Modulator.CPM,
@@ -39,6 +39,8 @@ def design(request: Request) -> Waveform:
         samples_per_symbol=max(4 * extent, 4),
         band=(-width / 2, width / 2),
         extent=extent,
-        constant_envelope=family != "FSK",
-        block_bits=member.order.bit_length() - 1,
+        swing=0.3 * (family == "FSK"),
+        bits_per_symbol=member.order.bit_length() - 1,
+        length=request.config.symbols,
+        least_blocks=8,
     )

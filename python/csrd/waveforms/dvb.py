@@ -1,13 +1,12 @@
 """The APSK constellations of DVB-S2 (EN 302 307-1) and DVB-S2X (EN 302 307-2), clause 5.4."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from csrd.waveforms.constellations import Points
+from csrd.waveforms.constellations import Points, mirrored
 
 
 class _Rings(NamedTuple):
@@ -157,18 +156,6 @@ _VARIANTS: dict[int, dict[str, _Table | tuple[_Rings, *tuple[float, ...]]]] = {
 }
 
 CODE_RATES: dict[int, tuple[str, ...]] = {order: tuple(rates) for order, rates in _VARIANTS.items()}
-
-
-def mirrored(quadrant: Sequence[complex], i_bit: int, q_bit: int) -> Points:
-    """Completes a constellation in which one bit negates I and another negates Q."""
-    pattern = np.arange(4 * len(quadrant))
-    points = np.empty(len(pattern), np.complex64)
-    first = pattern[pattern & (i_bit | q_bit) == 0]
-    points[first] = quadrant
-    points[first | i_bit] = -points[first].conj()
-    points[first | q_bit] = points[first].conj()
-    points[first | i_bit | q_bit] = -points[first]
-    return points
 
 
 @cache

@@ -3,22 +3,19 @@
 import math
 from typing import Any
 
-from csrd.draws import suggestion
-from csrd.errors import InputError
-from csrd.waveforms import constellations
-from csrd.waveforms.catalog import CLASSES
-from csrd.waveforms.waveform import Modulator, Request, Waveform, space_time_block
+from csrd.waveforms.alphabets import draw_points
+from csrd.waveforms.constellations import Points
+from csrd.waveforms.waveform import REAL_SWING, Modulator, Request, Waveform, draw_space_time_code
 
-_TABLES = {"ASK": constellations.ask, "PSK": constellations.psk, "QAM": constellations.qam}
-
-
-def constellation(name: str, *, gray: bool = True) -> constellations.Points:
-    """The points of a linear class, indexed by bit pattern."""
-    members = {key: each for key, each in CLASSES.items() if each.family in (*_TABLES, "OOK")}
-    if name not in members:
-        raise InputError(f"no constellation is called '{name}'; {suggestion(name, members)}")
-    member = members[name]
-    return _TABLES[member.family](member.order, gray) if name != "2-OOK" else constellations.OOK
+_ONE_ANTENNA = ("OOK", "DSSS")
+# Barker codes, and maximal-length sequences.
+_SPREADING = {
+    7: "1110010",
+    11: "11100010010",
+    13: "1111100110101",
+    15: "111101011001000",
+    31: "1111100011011101010000100101100",
+}
 
 
 def occupied_width(rolloff: float, span: int) -> float:
@@ -27,36 +24,51 @@ def occupied_width(rolloff: float, span: int) -> float:
     return 0.965 + 0.56 * softened + 0.11 * softened**2
 
 
-def design(request: Request) -> Waveform:
-    """Draws a pulse and a mapping."""
+def design(request: Request, points: Points | None = None) -> Waveform:
+    """Draws a pulse and a mapping, for the class's constellation or the one given."""
     member, config, uniform = request.member, request.config, request.rng.random
+    family = member.family
     rolloff, span = config.linear.rolloff.draw(uniform), config.linear.span.draw(uniform)
-    antennas = 1 if member.family == "OOK" else request.antennas
-    drawn: dict[str, Any] = {"rolloff": rolloff, "span": span}
     described: dict[str, Any] = {}
-    if member.family == "OOK":
-        points = constellations.OOK
-    else:
-        described["gray"] = uniform() < config.gray_share
-        points = _TABLES[member.family](member.order, described["gray"])
-    if member.family == "PSK":
+    if points is None:
+        points, described = draw_points(member, request.rng, config.gray_share)
+    drawn, code = draw_space_time_code(
+        request._replace(antennas=1) if family in _ONE_ANTENNA else request
+    )
+    drawn |= {"rolloff": rolloff, "span": span}
+    if member.alphabet in ("PSK", "DQPSK"):
         drawn["phase_rad"] = math.tau * uniform()
+    if family == "PSK":
         drawn["differential"] = uniform() < config.linear.differential_share
-    if antennas > 2:
-        drawn["ostbc_rate"] = config.ostbc_rate.draw(uniform)
-    symbols, slots = space_time_block(antennas, drawn.get("ostbc_rate", 1))
+    elif family == "DQPSK":
+        drawn["differential"] = True
+    elif family == "OQPSK":
+        drawn["offset"] = True
+        points = points * (1 + 1j)  # Each rail must carry one bit.
+    chips, rate, length = 1, config.symbol_rate_hz, config.symbols
+    if family == "DSSS":
+        chips = config.extras.dsss_chips.draw(uniform)
+        drawn["spreading"] = [2 * int(bit) - 1 for bit in _SPREADING[chips]]
+        rate, length = config.extras.chip_rate_hz, config.extras.dsss_symbols
     width = occupied_width(rolloff, span)
     return Waveform(
         modulator=Modulator.LINEAR,
-        settings=drawn | {"points": points, "antennas": antennas},
+        settings=drawn | {"points": points},
         parameters=drawn | described,
-        rate_hz=config.symbol_rate_hz.draw(uniform),
+        rate_hz=rate.draw(uniform),
+        rate_name="chip_rate_hz" if family == "DSSS" else "symbol_rate_hz",
         # Third-order regrowth is three times as wide as the signal.
         samples_per_symbol=3 * width,
         band=(-width / 2, width / 2),
         extent=max(1 + rolloff, width) / 2,
-        antennas=antennas,
-        block_bits=symbols * (member.order.bit_length() - 1),
-        block_symbols=slots,
-        block_time=slots,
+        swing=REAL_SWING if family in ("ASK", "OOK", "custom") or len(points) == 2 else 1,
+        antennas=drawn["antennas"],
+        bits_per_symbol=len(points).bit_length() - 1,
+        code=code,
+        block_slots=code[1],
+        block_time=code[1] * chips,
+        extra_time=0.5 * (family == "OQPSK"),
+        length=length,
+        blocks_per_length=1 / code[1],
+        least_blocks=math.ceil(8 / (code[1] * chips)),
     )

@@ -4,8 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from csrd.waveforms.constellations import Points
-from csrd.waveforms.dvb import mirrored
+from csrd.waveforms.constellations import Points, mirrored
 
 # fmt: off
 _QAM16 = (

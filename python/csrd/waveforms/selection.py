@@ -1,31 +1,40 @@
 """Turns the `classes` of a config into a probability for each class."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from csrd.draws import parse_number, suggestion
-from csrd.waveforms.catalog import CLASSES, FAMILIES, ModulationClass
+from csrd.waveforms.catalog import ANALOG, CLASSES, DIGITAL, EXTRAS, FAMILIES, ModulationClass
 
-Shares = dict[ModulationClass, float]
-
-
-def _evenly(parts: list[Shares]) -> Shares:
-    return {member: share / len(parts) for part in parts for member, share in part.items()}
+Shares = dict[str, float]
 
 
-def _family(members: list[ModulationClass]) -> Shares:
-    return _evenly([{member: 1} for member in members])
+def _split(members: list[ModulationClass], *levels: Callable[[ModulationClass], str]) -> Shares:
+    """An even choice at each level in turn, and then between the classes that remain."""
+    if not levels:
+        return {member.name: 1 / len(members) for member in members}
+    groups = defaultdict(list)
+    for member in members:
+        groups[levels[0](member)].append(member)
+    parts = [_split(group, *levels[1:]) for group in groups.values()]
+    return {name: share / len(parts) for part in parts for name, share in part.items()}
 
 
-_GROUPS: dict[str, Shares] = {
-    "all": _family(list(CLASSES.values())),
-    "digital": _evenly([_family(members) for members in FAMILIES.values()]),
-    **{family: _family(members) for family, members in FAMILIES.items()},
-    **{name: {member: 1} for name, member in CLASSES.items()},
+def _by_family(members: list[ModulationClass]) -> Shares:
+    return _split(members, lambda member: member.family, lambda member: member.alphabet)
+
+
+GROUPS: dict[str, Shares] = {
+    "all": _split([*ANALOG, *DIGITAL]),
+    "analog": _by_family(ANALOG),
+    "digital": _by_family(DIGITAL),
+    "extras": _split(EXTRAS),
+    **{family: _by_family(members) for family, members in FAMILIES.items()},
+    **{name: {name: 1} for name in CLASSES},
 }
 
 
-def parse_classes(value: object) -> dict[str, float]:
+def parse_classes(value: object, custom: Iterable[str] = ()) -> dict[str, float]:
     """The weights of a name, a list of names, or a mapping, under their proper spellings."""
     if isinstance(value, str):
         value = value.split(",")
@@ -33,12 +42,13 @@ def parse_classes(value: object) -> dict[str, float]:
         value = dict.fromkeys(value, 1)
     if not isinstance(value, dict) or not value:
         raise ValueError("must be a list of classes and families, or a mapping of them to weights")
-    spellings = {name.casefold(): name for name in _GROUPS}
+    spellings = {name.casefold(): name for name in (*GROUPS, *custom)}
     weights = {}
     for given, weight in value.items():
         name = spellings.get(str(given).strip().casefold())
         if name is None:
-            raise ValueError(f"has the unknown class '{given}'; {suggestion(given, _GROUPS)}")
+            hint = suggestion(given, spellings.values())
+            raise ValueError(f"has the unknown class '{given}'; {hint}")
         weights[name] = parse_number(weight, 0, 1e12)
     if not class_shares(weights):
         raise ValueError("leaves no class with a weight above 0")
@@ -46,12 +56,13 @@ def parse_classes(value: object) -> dict[str, float]:
 
 
 def class_shares(weights: Mapping[str, float]) -> Shares:
-    """Each class's probability, in the catalogue's order. A weight of 0 rules its classes out."""
+    """Each class's probability, in order of name. A weight of 0 rules its classes out."""
+    groups = {name: GROUPS.get(name, {name: 1}) for name in sorted(weights)}
+    banned = {member for name, group in groups.items() if weights[name] == 0 for member in group}
     totals: Shares = defaultdict(float)
-    banned = {member for name, weight in weights.items() if weight == 0 for member in _GROUPS[name]}
-    for name, weight in sorted(weights.items()):
-        kept = {member: share for member, share in _GROUPS[name].items() if member not in banned}
+    for name, group in groups.items():
+        kept = {member: share for member, share in group.items() if member not in banned}
         for member, share in kept.items():
-            totals[member] += weight * share / sum(kept.values())
+            totals[member] += weights[name] * share / sum(kept.values())
     whole = sum(totals.values())
-    return {member: totals[member] / whole for member in CLASSES.values() if member in totals}
+    return {member: totals[member] / whole for member in sorted(totals)}

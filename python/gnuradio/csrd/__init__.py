@@ -1,9 +1,10 @@
 """gr-csrd's GNU Radio blocks. The headers in include/gnuradio/csrd/ define their settings."""
 
-from csrd.waveforms.linear import constellation
+from csrd.waveforms.alphabets import constellation
 
 from .csrd_python import (
     amplifier,
+    analog_modulator,
     band_mixer,
     burst_merge,
     burst_meter,
@@ -13,7 +14,9 @@ from .csrd_python import (
     fading_channel,
     iq_imbalance,
     linear_modulator,
+    multicarrier_modulator,
     on_block_error,
+    otfs_modulator,
     phase_noise,
     read_tag,
     resampler,
@@ -27,6 +30,7 @@ from .sigmf_sink import sigmf_sink
 
 __all__ = [
     "amplifier",
+    "analog_modulator",
     "band_mixer",
     "burst_merge",
     "burst_meter",
@@ -37,7 +41,9 @@ __all__ = [
     "fading_channel",
     "iq_imbalance",
     "linear_modulator",
+    "multicarrier_modulator",
     "on_block_error",
+    "otfs_modulator",
     "phase_noise",
     "read_tag",
     "resampler",

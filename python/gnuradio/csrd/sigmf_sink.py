@@ -71,7 +71,7 @@ class sigmf_sink(gr.sync_block):
         self._segment, self._left = segment, segment.length
         plan: Scenario = segment.plan
         if not self._store:
-            claim_folder(self._folder, describe(plan.config, plan.dataset_seed))
+            claim_folder(self._folder, describe(plan.config, plan.dataset_seed, plan.input_files))
             self._store = self._writer = DatasetWriter(self._folder)
         self._store.begin(plan, segment.receiver, segment.antenna)
 

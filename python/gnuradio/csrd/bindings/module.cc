@@ -89,6 +89,9 @@ PYBIND11_MODULE(csrd_python, module) {
 #define BIND(name) bind_block<name##_settings>(module, #name)
     BIND(linear_modulator);
     BIND(cpm_modulator);
+    BIND(multicarrier_modulator);
+    BIND(otfs_modulator);
+    BIND(analog_modulator);
     BIND(iq_imbalance);
     BIND(dc_offset);
     BIND(phase_noise);

@@ -1,0 +1,227 @@
+// OFDM, SC-FDMA and OTFS: three ways to choose what each block's subcarriers hold.
+#include "kernels/fft.h"
+#include "kernels/symbol_mapper.h"
+
+#include <set>
+
+namespace gr::csrd::kernels {
+namespace {
+
+int oversampling(double samples_per_symbol, int size) {
+    if (within("samples_per_symbol", samples_per_symbol, 1, (1 << 24) / size) !=
+        int(samples_per_symbol))
+        refuse("samples_per_symbol is ", samples_per_symbol, ", but must be a whole number");
+    return samples_per_symbol;
+}
+
+// Collects slots until a group of blocks can be made, and keeps the samples until they are sent.
+class block_modulator : public modulator {
+public:
+    void feed(const uint8_t* bytes, int64_t bits) override {
+        d_mapper.feed(bytes, bits, [this](const sample* values) { hold(values); });
+    }
+
+    extent finish() override {
+        d_mapper.finish([this](const sample* values) { hold(values); });
+        if (!d_held[0].empty()) send_held();
+        const int64_t length = d_tapes[0].end() - d_unsent_at_end;
+        return {length, 0, static_cast<double>(length)};
+    }
+
+    int64_t available() const override {
+        return std::max<int64_t>(d_tapes[0].end() - d_overlap, 0);
+    }
+
+    void render(int antenna, int64_t first, int count, planes out) override {
+        const planes made = d_tapes[antenna].at(first);
+        std::copy_n(made.re, count, out.re);
+        std::copy_n(made.im, count, out.im);
+    }
+
+    void forget(int64_t first) override { d_tapes[0].keep_from(floor_to_lanes(first)); }
+    double samples_per_bit() const override {
+        return d_samples_per_slot * d_mapper.slots_per_bit();
+    }
+    int antennas() const override { return d_tapes.size(); }
+
+protected:
+    template <class Settings>
+    block_modulator(const Settings& s, int size)
+        : d_factor(oversampling(s.samples_per_symbol, size)), d_size(size * d_factor),
+          d_mapper(s.points, s.phase_rad, false, s.antennas, s.ostbc_rate), d_held(s.antennas),
+          d_tapes(s.antennas) {
+        for (tape& each : d_tapes) each.reset();
+    }
+
+    virtual void send(int antenna, std::vector<sample>& slots, tape& out) = 0;
+
+    /// One period of the signal whose subcarriers `fill(set)` sets with `set(index, value)`.
+    template <class Fill>
+    const sample* synthesise(Fill&& fill) const {
+        fft& transform = fft::of_size(d_size);
+        std::fill_n(transform.in, d_size, 0);
+        // Mirroring the bins makes the forward transform an inverse one.
+        fill([&](int index, sample value) {
+            transform.in[index > 0 ? d_size - index : -index] = value;
+        });
+        transform.execute();
+        return transform.out;
+    }
+
+    const int d_factor, d_size; // Oversampling, and samples in a period.
+    size_t d_group = 0;         // Slots that are sent together; 0 for the whole burst.
+    int d_overlap = 0, d_unsent_at_end = 0;
+    double d_samples_per_slot = 1;
+
+private:
+    void hold(const sample* values) {
+        for (size_t antenna = 0; antenna < d_held.size(); ++antenna)
+            d_held[antenna].push_back(values[antenna]);
+        if (d_held[0].size() == d_group) send_held();
+    }
+
+    void send_held() {
+        for (size_t antenna = 0; antenna < d_held.size(); ++antenna) {
+            d_held[antenna].resize(std::max(d_group, d_held[antenna].size()));
+            send(antenna, d_held[antenna], d_tapes[antenna]);
+            d_held[antenna].clear();
+        }
+    }
+
+    symbol_mapper d_mapper;
+    std::vector<std::vector<sample>> d_held;
+    std::vector<tape> d_tapes;
+};
+
+// The 802.11 scrambler, x^7 + x^4 + 1, from all ones.
+constexpr auto pilot_polarity = [] {
+    std::array<float, 127> signs{};
+    unsigned state = 0x7f;
+    for (float& sign : signs) {
+        const unsigned bit = (state >> 6 ^ state >> 3) & 1;
+        state = state << 1 | bit;
+        sign = bit ? -1 : 1;
+    }
+    return signs;
+}();
+
+class ofdm final : public block_modulator {
+public:
+    explicit ofdm(const multicarrier_modulator_settings& s)
+        : block_modulator(s, within("fft_size", s.fft_size, 8, 65536)), d_data(s.subcarriers),
+          d_pilots(s.pilots),
+          d_prefix(d_factor * within("cyclic_prefix", s.cyclic_prefix, 0, s.fft_size)) {
+        d_group = within("the number of subcarriers", d_data.size(), 1, s.fft_size);
+        std::vector<bool> used(s.fft_size);
+        for (const auto* list : {&d_data, &d_pilots}) {
+            for (const int index : *list) {
+                within("a subcarrier", index, -s.fft_size / 2, (s.fft_size - 1) / 2);
+                if (used[index + s.fft_size / 2]) refuse("subcarrier ", index, " is listed twice");
+                used[index + s.fft_size / 2] = true;
+            }
+        }
+        d_gain = 1 / std::sqrt(d_data.size() + d_pilots.size());
+        d_overlap = d_factor * within("window", s.window, 0, s.cyclic_prefix);
+        for (int n = 0; n < d_overlap; ++n)
+            d_rise.push_back(std::pow(std::sin(pi / 2 * (n + 0.5) / d_overlap), 2));
+        d_samples_per_slot = 1.0 * (d_size + d_prefix) / d_group;
+        if (s.spread) d_spreader.emplace(d_group);
+    }
+
+private:
+    void send(int antenna, std::vector<sample>& slots, tape& out) override {
+        if (d_spreader) d_spreader->apply(slots.data());
+        const int64_t block = out.end() / (d_size + d_prefix);
+        const sample* period = synthesise([&](auto set) {
+            for (size_t k = 0; k < d_data.size(); ++k) set(d_data[k], slots[k] * d_gain);
+            for (int64_t i = 0; i < std::ssize(d_pilots); ++i)
+                if ((i + block) % antennas() == antenna)
+                    set(d_pilots[i], pilot_polarity[(i + block) % 127] * d_gain);
+        });
+        if (block == 0) out.pad(d_overlap);
+        const sample* prefix = period + d_size - d_prefix;
+        const planes shared = out.at(out.end() - d_overlap);
+        for (int n = 0; n < d_overlap; ++n) {
+            shared.re[n] += prefix[n].real() * d_rise[n];
+            shared.im[n] += prefix[n].imag() * d_rise[n];
+        }
+        out.append(prefix + d_overlap, d_prefix - d_overlap);
+        out.append(period, d_size);
+        for (int n = 0; n < d_overlap; ++n) out.push(period[n] * (1 - d_rise[n]));
+    }
+
+    std::vector<int> d_data, d_pilots;
+    int d_prefix;
+    float d_gain;
+    std::vector<float> d_rise;
+    std::optional<any_size_dft> d_spreader;
+};
+
+class otfs final : public block_modulator {
+public:
+    explicit otfs(const otfs_modulator_settings& s)
+        : block_modulator(s, within("delay_bins", s.delay_bins, 8, 65536)), d_delays(s.delay_bins),
+          d_zeros(s.padding.ends_with("zp")), d_once(s.padding.starts_with("r")) {
+        if (!std::set<std::string>{"cp", "zp", "rcp", "rzp", "none"}.contains(s.padding))
+            refuse("padding is '", s.padding, "', but must be cp, zp, rcp, rzp or none");
+        if (d_delays % 2) refuse("delay_bins is ", d_delays, ", but must be even");
+        if (s.padding != "none")
+            d_padding = d_factor * within("padding_length", s.padding_length, 0, d_delays);
+        const int blocks = within("doppler_bins", s.doppler_bins.value_or(1), 1, 4096);
+        d_group = s.doppler_bins ? blocks * d_delays : 0;
+        d_unsent_at_end = d_zeros ? d_padding : 0;
+        d_samples_per_slot = (d_size + 1.0 * d_padding / (d_once ? blocks : 1)) / d_delays;
+    }
+
+    bool streams() const override { return d_group > 0; }
+
+private:
+    void send(int, std::vector<sample>& grid, tape& out) override {
+        const int blocks = (grid.size() + d_delays - 1) / d_delays;
+        grid.resize(blocks * d_delays);
+        // Over Doppler to time, then over delay to frequency: the inverse symplectic transform.
+        const double silent = d_zeros ? d_padding * (d_once ? d_group > 0 : blocks - !d_group) : 0;
+        const float gain = std::sqrt((1 + silent / (blocks * d_size)) / blocks) / d_delays;
+        fft& doppler = fft::of_size(blocks);
+        for (int m = 0; m < d_delays; ++m) {
+            for (int k = 0; k < blocks; ++k)
+                doppler.in[k ? blocks - k : 0] = grid[k * d_delays + m] * gain;
+            doppler.execute();
+            for (int n = 0; n < blocks; ++n) grid[n * d_delays + m] = doppler.out[n];
+        }
+        fft& delay = fft::of_size(d_delays);
+        for (int n = 0; n < blocks; ++n) {
+            std::copy_n(&grid[n * d_delays], d_delays, delay.in);
+            delay.execute();
+            std::copy_n(delay.out, d_delays, &grid[n * d_delays]);
+        }
+        const auto period = [&](int n) {
+            return synthesise([&](auto set) {
+                for (int k = 0; k < d_delays; ++k)
+                    set(2 * k < d_delays ? k : k - d_delays, grid[n * d_delays + k]);
+            });
+        };
+        if (!d_zeros && d_once) out.append(period(blocks - 1) + d_size - d_padding, d_padding);
+        for (int n = 0; n < blocks; ++n) {
+            const sample* samples = period(n);
+            if (!d_zeros && !d_once) out.append(samples + d_size - d_padding, d_padding);
+            out.append(samples, d_size);
+            if (d_zeros && (!d_once || n + 1 == blocks)) out.pad(d_padding);
+        }
+    }
+
+    int d_delays, d_padding = 0;
+    bool d_zeros, d_once;
+};
+
+} // namespace
+
+std::unique_ptr<modulator> make_modulator(const multicarrier_modulator_settings& settings) {
+    return std::make_unique<ofdm>(settings);
+}
+
+std::unique_ptr<modulator> make_modulator(const otfs_modulator_settings& settings) {
+    return std::make_unique<otfs>(settings);
+}
+
+} // namespace gr::csrd::kernels

@@ -1,0 +1,1 @@
+"""What bursts carry: bits, audio and recorded samples."""

@@ -1,0 +1,33 @@
+"""Saves what each burst sent, for demodulation and bit-error work."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csrd.scenario.plan import Scenario
+from csrd.waveforms.waveform import Modulator
+
+
+def save_payloads(plan: Scenario, path: Path) -> None:
+    """Writes a NumPy archive. docs/classes.md names its arrays."""
+    arrays: dict[str, Any] = {}
+    for number, emitter in enumerate(plan.emitters, 1):
+        if (points := emitter.waveform.settings.get("points")) is not None:
+            arrays[f"emitter_{number}_points"] = points / np.sqrt(np.mean(abs(points) ** 2))
+    for number, burst in enumerate(plan.bursts, 1):
+        waveform = plan.emitters[burst.emitter].waveform
+        if waveform.payload == "zeros":
+            continue
+        if waveform.modulator is Modulator.ANALOG:
+            name, kind = (
+                ("audio", np.float32) if waveform.payload == "audio" else ("iq", np.complex64)
+            )
+            arrays[f"burst_{number}_{name}"] = np.frombuffer(burst.payload, kind)
+            continue
+        bits = np.unpackbits(np.frombuffer(burst.payload, np.uint8), count=burst.payload_bits)
+        places = 1 << np.arange(waveform.bits_per_symbol, dtype=np.uint16)[::-1]
+        arrays[f"burst_{number}_bits"] = bits
+        arrays[f"burst_{number}_symbols"] = bits.reshape(-1, len(places)) @ places
+    with path.open("xb") as file:
+        np.savez(file, **arrays)
