@@ -61,7 +61,7 @@ def design(request: Request) -> Waveform:
 
 def design_tone(request: Request) -> Waveform:
     """A bare carrier. Its rate only sets how sharply it switches on and off."""
-    rate_hz = 2000
+    rate_hz = 30e3
     return Waveform(
         modulator=Modulator.ANALOG,
         settings={"kind": "dsb", "carrier": 1},
@@ -69,7 +69,7 @@ def design_tone(request: Request) -> Waveform:
         rate_hz=rate_hz,
         rate_name="switching_rate_hz",
         samples_per_symbol=2,
-        band=(-0.1, 0.1),
+        band=(-0.05, 0.05),
         extent=0.25,
         swing=0,
         payload="zeros",
