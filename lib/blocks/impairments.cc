@@ -1,6 +1,7 @@
 #include "blocks/burst_block.h"
 #include "kernels/front_end.h"
 #include "kernels/random.h"
+#include "kernels/rx_products.h"
 
 namespace gr::csrd {
 namespace {
@@ -29,13 +30,14 @@ public:
                 use_own_settings();
             const int antenna = run.tagged ? d_cursor.current().antenna : 0;
             const int64_t epoch = run.tagged ? d_epoch : untagged_epoch;
+            recording_report* report = run.tagged ? d_cursor.current().report.get() : nullptr;
             kernels::in_tiles(run.first, run.count, out + done,
                               [&](int64_t first, int count, kernels::planes tile) {
                                   const int skip = std::max<int64_t>(run.first - first, 0);
                                   tile.clear(skip);
                                   kernels::split(in + done + (first + skip - run.first),
                                                  count - skip, tile + skip);
-                                  d_chain.apply({antenna, first, epoch}, tile, count);
+                                  d_chain.apply({antenna, first, epoch, skip, report}, tile, count);
                               });
             done += run.count;
         }
@@ -45,7 +47,8 @@ public:
 
 private:
     // Far from any burst's, so that the gaps between bursts do not repeat their noise.
-    static constexpr int64_t untagged_epoch = int64_t{1} << 60;
+    static constexpr int64_t untagged_epoch =
+        std::is_same_v<Settings, carrier_offset_settings> ? 0 : int64_t{1} << 60;
 
     void check(const Settings& settings) const override { kernels::chain().add(settings); }
 
@@ -86,6 +89,8 @@ private:
                 d_first_report = tag.report;
             tag.report->full_scale_mw = d_first_report->full_scale_mw;
             tag.report->lna_backoff_db = d_first_report->lna_backoff_db;
+            tag.report->lna_distortion = d_first_report->lna_distortion;
+            kernels::note_rx_products(*d_built, tag.scene->sample_rate_hz, *tag.report);
             return true;
         }
         // A single block in the generator draws anew for each emitter or receiver.
@@ -119,6 +124,11 @@ CSRD_IMPAIRMENT(dc_offset)
 CSRD_IMPAIRMENT(phase_noise)
 CSRD_IMPAIRMENT(amplifier)
 CSRD_IMPAIRMENT(thermal_noise)
+CSRD_IMPAIRMENT(carrier_offset)
+CSRD_IMPAIRMENT(passband_ripple)
+CSRD_IMPAIRMENT(spurs)
+CSRD_IMPAIRMENT(gain_steps)
+CSRD_IMPAIRMENT(adc)
 CSRD_IMPAIRMENT(tx_front_end)
 CSRD_IMPAIRMENT(rx_front_end)
 

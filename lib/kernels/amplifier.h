@@ -13,8 +13,10 @@ class amplifier_curve {
 public:
     explicit amplifier_curve(const amplifier_settings& settings);
 
-    /// The least back-off from `backoff_db` up at which a Gaussian input's distortion, relative to
-    /// the wanted output, is at most `allowed`.
+    /// A Gaussian input's distortion, relative to the wanted output.
+    double distortion(double backoff_db) const;
+
+    /// The least back-off from `backoff_db` up at which that is at most `allowed`.
     double backoff_for(double allowed, double backoff_db) const;
 
     std::function<std::complex<double>(double)> gain;

@@ -68,21 +68,23 @@ amplifier_curve::amplifier_curve(const amplifier_settings& s) {
     }
 }
 
-double amplifier_curve::backoff_for(double allowed, double backoff_db) const {
+double amplifier_curve::distortion(double backoff_db) const {
     // Four-point Gauss-Laguerre quadrature over the power, weighted by the power itself.
     constexpr double powers[] = {0.743291928, 2.571635008, 5.731178752, 10.953894313};
     constexpr double weights[] = {0.446870593, 0.477635772, 0.074177785, 0.001315850};
-    for (;;) {
-        const double rms = compression * amplitude_ratio(-backoff_db);
-        std::complex<double> gains[4], mean;
-        for (int i = 0; i < 4; ++i)
-            mean += weights[i] * (gains[i] = gain(rms * std::sqrt(powers[i])));
-        double distortion = 0;
-        for (int i = 0; i < 4; ++i) distortion += weights[i] * std::norm(gains[i] / mean - 1.0);
-        if (distortion <= allowed || backoff_db >= 100) return backoff_db;
-        // Distortion falls by about 2 dB a decibel at the most, so this hardly overshoots.
-        backoff_db = std::min(100.0, backoff_db + decibels(distortion / allowed) / 2 + 0.1);
-    }
+    const double rms = compression * amplitude_ratio(-backoff_db);
+    std::complex<double> gains[4], mean;
+    for (int i = 0; i < 4; ++i) mean += weights[i] * (gains[i] = gain(rms * std::sqrt(powers[i])));
+    double total = 0;
+    for (int i = 0; i < 4; ++i) total += weights[i] * std::norm(gains[i] / mean - 1.0);
+    return total;
+}
+
+double amplifier_curve::backoff_for(double allowed, double backoff_db) const {
+    // Distortion falls by about 2 dB a decibel at the most, so these steps hardly overshoot.
+    for (double excess; backoff_db < 100 && (excess = distortion(backoff_db) / allowed) > 1;)
+        backoff_db = std::min(100.0, backoff_db + decibels(excess) / 2 + 0.1);
+    return backoff_db;
 }
 
 } // namespace gr::csrd::kernels

@@ -23,7 +23,9 @@ double peak_power(const std::vector<burst_report>& bursts) {
 
 } // namespace
 
-frame::frame(const scenario& scene, int receiver) : d_scene(scene), d_receiver(receiver) {
+frame::frame(const scenario& scene, int receiver)
+    : d_scene(scene), d_receiver(receiver),
+      d_clock_ratio(1 + 1e-6 * scene.receivers.at(receiver).clock_offset_ppm) {
     if (const auto& noise = scene.receivers.at(receiver).front_end.thermal_noise)
         d_noise_mw = noise_power_mw(*noise);
 }
@@ -31,19 +33,26 @@ frame::frame(const scenario& scene, int receiver) : d_scene(scene), d_receiver(r
 void frame::open(const segment& tag, tape& samples) {
     if (tag.antenna == 0) {
         const burst_plan& planned = tag.planned();
-        const double hz = d_scene.sample_rate_hz, step = tag.emitter().sample_rate_hz / hz;
+        const link_plan& link = tag.emitter().links.at(d_receiver);
+        const double hz = d_scene.sample_rate_hz * d_clock_ratio; // The true rate.
+        const double step = tag.emitter().sample_rate_hz / hz;
         burst_report box;
-        box.start = (planned.start_s + tag.emitter().links.at(d_receiver).delay_s) * hz;
+        box.start = (planned.start_s + link.delay_s) * hz;
         box.stop = box.start + tag.span / step;
-        box.lower_hz = planned.offset_hz + tag.lower_hz;
-        box.upper_hz = planned.offset_hz + tag.upper_hz;
-        const double origin = tag.lead - box.start * step, offset = planned.offset_hz / hz;
-        const upconverter mixer(origin, step, offset,
-                                oscillator(planned.phase_rad / (2 * pi), offset));
+        const double first_hz = planned.offset_hz + link.offset_hz;
+        const double carrier_hz = first_hz + link.drift_hz_s * (box.start + box.stop) / (2 * hz);
+        const double sweep_hz = std::abs(link.drift_hz_s) * (box.stop - box.start) / hz;
+        const double growth_hz = std::max(0.0, sweep_hz - (tag.upper_hz - tag.lower_hz)) / 2;
+        box.carrier_hz = carrier_hz / d_clock_ratio;
+        box.lower_hz = (carrier_hz + tag.lower_hz - growth_hz) / d_clock_ratio;
+        box.upper_hz = (carrier_hz + tag.upper_hz + growth_hz) / d_clock_ratio;
+        const double origin = tag.lead - box.start * step;
+        const upconverter mixer(
+            origin, step, carrier_hz / hz,
+            oscillator(planned.phase_rad / (2 * pi), first_hz / hz, link.drift_hz_s / (hz * hz)));
         d_bursts.push_back({tag,
                             origin,
                             step,
-                            planned.offset_hz,
                             mixer,
                             mixer.clock().reach(-mixer.margin()),
                             mixer.clock().reach(tag.length + mixer.margin()),
@@ -93,8 +102,8 @@ void frame::measure_interference(tape& samples, size_t victim, size_t other,
     const arrival& burst = d_bursts[other];
     const double start = std::max(box.start, burst.box.start);
     const double stop = std::min(box.stop, burst.box.stop);
-    const double hz = burst.tag.emitter().sample_rate_hz;
-    const band inside{(box.lower_hz - burst.offset_hz) / hz, (box.upper_hz - burst.offset_hz) / hz};
+    const double hz = burst.step * d_scene.sample_rate_hz, carrier_hz = burst.box.carrier_hz;
+    const band inside{(box.lower_hz - carrier_hz) / hz, (box.upper_hz - carrier_hz) / hz};
     if (inside.lower >= 0.5 || inside.upper <= -0.5) return;
     for (size_t antenna = 0; antenna < reports.size(); ++antenna) {
         const planes x = samples.at(burst.zeros[antenna]);

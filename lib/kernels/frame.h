@@ -25,7 +25,6 @@ private:
     struct arrival {
         segment tag;
         double origin, step; // Frame sample n is the burst's sample origin + n * step.
-        double offset_hz;
         upconverter mixer;
         int64_t begin, end;         // The frame samples that it touches.
         std::vector<int64_t> zeros; // Where each antenna's samples start on the tape.
@@ -39,7 +38,7 @@ private:
 
     const scenario& d_scene;
     int d_receiver;
-    double d_noise_mw = 0;
+    double d_clock_ratio, d_noise_mw = 0;
     std::vector<arrival> d_bursts;
 };
 

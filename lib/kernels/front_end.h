@@ -13,6 +13,8 @@ struct place {
     int antenna;
     int64_t first; ///< Within its segment.
     int64_t epoch; ///< The segment's start, for processes that run on between bursts.
+    int skip = 0;  ///< Leading samples that only align the tile.
+    recording_report* report = nullptr;
 };
 
 /// Impairments applied one after another to each tile, while it is in cache.
@@ -26,6 +28,11 @@ public:
     void add(const phase_noise_settings& settings);
     void add(const amplifier_settings& settings);
     void add(const thermal_noise_settings& settings);
+    void add(const carrier_offset_settings& settings);
+    void add(const passband_ripple_settings& settings);
+    void add(const spurs_settings& settings);
+    void add(const gain_steps_settings& settings);
+    void add(const adc_settings& settings);
     void add(const tx_front_end_settings& settings);
     /// Takes the input's levels from `report` if there is one, and notes there what it chose.
     void add(const rx_front_end_settings& settings, recording_report* report = nullptr);
@@ -43,6 +50,9 @@ private:
     double d_reference_power;
     std::vector<std::function<void(const place&, planes, int)>> d_stages;
 };
+
+/// The mirror image's power over the signal's.
+double image_ratio(const iq_imbalance_settings& settings);
 
 double noise_power_mw(const thermal_noise_settings& settings);
 

@@ -33,9 +33,7 @@ public:
     }
 
     void render(int antenna, int64_t first, int count, planes out) override {
-        const planes made = d_tapes[antenna].at(first);
-        std::copy_n(made.re, count, out.re);
-        std::copy_n(made.im, count, out.im);
+        d_tapes[antenna].at(first).copy_to(out, count);
     }
 
     void forget(int64_t first) override { d_tapes[0].keep_from(floor_to_lanes(first)); }

@@ -24,6 +24,10 @@ struct planes {
     float* re;
     float* im;
     planes operator+(int64_t offset) const { return {re + offset, im + offset}; }
+    void copy_to(planes to, int64_t count) const {
+        std::copy_n(re, count, to.re);
+        std::copy_n(im, count, to.im);
+    }
     void clear(int64_t count) const {
         std::fill_n(re, count, 0.0f);
         std::fill_n(im, count, 0.0f);

@@ -59,6 +59,31 @@ void Transform(affine_map map, planes x, int count) {
     }
 }
 
+void Scale(float gain, planes x, int count) {
+    for (int n = 0; n < count; n += width) {
+        const VF weight = IfThenElse(FirstN(df, count - n), all(gain), all(1));
+        const VC in = load(x + n);
+        store({Mul(in.re, weight), Mul(in.im, weight)}, x + n);
+    }
+}
+
+void Quantise(float levels, planes x, int count, const std::function<void(int)>& clipped) {
+    const VF lowest = all(-levels), highest = all(levels - 1), step = all(1 / levels);
+    for (int n = 0; n < count; n += width) {
+        const VC in = load(x + n);
+        const VC rounded{Round(Mul(in.re, all(levels))), Round(Mul(in.im, all(levels)))};
+        const VC held{Clamp(rounded.re, lowest, highest), Clamp(rounded.im, lowest, highest)};
+        store({Mul(held.re, step), Mul(held.im, step)}, x + n);
+        const auto kept = And(Eq(held.re, rounded.re), Eq(held.im, rounded.im));
+        if (HWY_UNLIKELY(!AllTrue(df, kept))) {
+            float lost[lanes];
+            store(IfThenZeroElse(kept, all(1)), lost);
+            for (int lane = 0; lane < std::min(width, count - n); ++lane)
+                if (lost[lane]) clipped(n + lane);
+        }
+    }
+}
+
 constexpr int unroll = slack / lanes; // Independent sums hide the adder's latency.
 
 void ConvolveReal(std::span<const float> taps, const float* in, int count, float* out) {
@@ -120,6 +145,8 @@ HWY_EXPORT(Split);
 HWY_EXPORT(Join);
 HWY_EXPORT(Energy);
 HWY_EXPORT(Transform);
+HWY_EXPORT(Scale);
+HWY_EXPORT(Quantise);
 HWY_EXPORT(ConvolveReal);
 HWY_EXPORT(ConvolveComplex);
 HWY_EXPORT(Turn);
@@ -138,6 +165,12 @@ double energy(planes x, int64_t count) { return HWY_DYNAMIC_DISPATCH(Energy)(x, 
 
 void transform(const affine_map& map, planes x, int count) {
     HWY_DYNAMIC_DISPATCH(Transform)(map, x, count);
+}
+
+void scale(float gain, planes x, int count) { HWY_DYNAMIC_DISPATCH(Scale)(gain, x, count); }
+
+void quantise(float levels, planes x, int count, const std::function<void(int)>& clipped) {
+    HWY_DYNAMIC_DISPATCH(Quantise)(levels, x, count, clipped);
 }
 
 void convolve(std::span<const float> taps, const float* in, int count, float* out) {

@@ -3,6 +3,7 @@
 
 #include "kernels/samples.h"
 
+#include <functional>
 #include <span>
 
 namespace gr::csrd::kernels {
@@ -15,6 +16,12 @@ struct affine_map {
     float ii = 1, iq = 0, qi = 0, qq = 1, i0 = 0, q0 = 0;
 };
 void transform(const affine_map& map, planes x, int count);
+
+/// Multiplies exactly `count` samples.
+void scale(float gain, planes x, int count);
+
+/// Rounds to multiples of 1/levels, from -1 to just under 1, and reports each sample that clips.
+void quantise(float levels, planes x, int count, const std::function<void(int)>& clipped);
 
 /// out[n] = sum of taps[k] in[n - k].
 void convolve(std::span<const float> taps, const float* in, int count, float* out);

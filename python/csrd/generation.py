@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from csrd.recording.layout import scenario_folder
+from csrd.recording.layout import note_request, scenario_folder
 from csrd.recording.manifest import claim_folder, describe
 from csrd.recording.staging import remove_abandoned
 from csrd.scenario.config import Config
@@ -78,6 +78,7 @@ def generate_dataset(
         planner.plan(number)
     manifest = describe(config, seed, planner.inputs.files)
     claim_folder(folder, manifest)
+    note_request(folder, numbers)
     totals = Totals()
 
     def missing() -> Iterator[int]:

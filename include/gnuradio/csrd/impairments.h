@@ -78,6 +78,50 @@ struct CSRD_API thermal_noise_settings {
 };
 CSRD_BLOCK(thermal_noise)
 
+/// y = x exp(j 2 pi (offset t + drift t^2 / 2)), with t from the start of the stream.
+struct CSRD_API carrier_offset_settings {
+    double offset_hz = 0;
+    double drift_hz_s = 0;
+    double sample_rate_hz = 1e6;
+    CSRD_FIELDS(offset_hz, drift_hz_s, sample_rate_hz)
+};
+CSRD_BLOCK(carrier_offset)
+
+/// y[n] = (x[n] + a exp(j phase) x[n - cycles]) / sqrt(1 + a^2): a reflection, whose gain ripples
+/// `cycles` times across the sample rate, by `ripple_db` from peak to trough.
+struct CSRD_API passband_ripple_settings {
+    double ripple_db = 0.5; ///< 0 to 20.
+    int cycles = 4;         ///< 1 to 256.
+    double phase_deg = 0;
+    CSRD_FIELDS(ripple_db, cycles, phase_deg)
+};
+CSRD_BLOCK(passband_ripple)
+
+/// Adds steady tones.
+struct CSRD_API spurs_settings {
+    /// (offset in Hz, level in dB). Levels are relative to unit power; in the Rx front end, to the
+    /// thermal noise of the whole sample rate.
+    std::vector<std::array<double, 2>> tones;
+    double sample_rate_hz = 1e6;
+    CSRD_FIELDS(tones, sample_rate_hz)
+};
+CSRD_BLOCK(spurs)
+
+/// The jumps of a gain control.
+struct CSRD_API gain_steps_settings {
+    /// (sample of the segment, gain in dB from that sample to the next step), ascending.
+    std::vector<std::array<double, 2>> steps;
+    CSRD_FIELDS(steps)
+};
+CSRD_BLOCK(gain_steps)
+
+/// Rounds I and Q to multiples of q = 2^(1 - bits), and clips them to -1 and 1 - q.
+struct CSRD_API adc_settings {
+    int bits = 12; ///< 1 to 22.
+    CSRD_FIELDS(bits)
+};
+CSRD_BLOCK(adc)
+
 /// IQ imbalance, DC offset, phase noise and power amplifier, in that order; each is optional.
 /// Levels are relative to an input of unit power, shared evenly between a burst's antennas.
 struct CSRD_API tx_front_end_settings {
@@ -89,7 +133,9 @@ struct CSRD_API tx_front_end_settings {
 };
 CSRD_BLOCK(tx_front_end)
 
-/// Thermal noise, low-noise amplifier, IQ imbalance, DC offset and gain, in that order.
+/// Thermal noise, low-noise amplifier, phase noise, passband ripple, IQ imbalance, DC offset,
+/// spurs, gain, gain steps and ADC, in that order. Carrier and clock offsets are the band mixer's
+/// work.
 ///
 /// Back-off, DC level and gain are relative to the peak total input power with noise, which comes
 /// out `headroom_db` below a sample of magnitude 1. The band mixer measures that power for each
@@ -101,10 +147,15 @@ struct CSRD_API rx_front_end_settings {
     bool allow_intermodulation = false;
     std::optional<iq_imbalance_settings> iq_imbalance;
     std::optional<dc_offset_settings> dc_offset;
+    std::optional<phase_noise_settings> phase_noise;
+    std::optional<passband_ripple_settings> passband_ripple;
+    std::optional<spurs_settings> spurs;
+    std::optional<gain_steps_settings> gain_steps;
+    std::optional<adc_settings> adc;
     double headroom_db = 15;
     double input_power_dbm = 0;
     CSRD_FIELDS(thermal_noise, amplifier, allow_intermodulation, iq_imbalance, dc_offset,
-                headroom_db, input_power_dbm)
+                phase_noise, passband_ripple, spurs, gain_steps, adc, headroom_db, input_power_dbm)
 };
 CSRD_BLOCK(rx_front_end)
 

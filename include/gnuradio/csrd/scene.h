@@ -18,7 +18,8 @@ struct CSRD_API link_plan {
     fading_channel_settings channel;
     double delay_s = 0;           ///< Of the first path.
     std::optional<double> snr_db; ///< If set, bursts are scaled to it, averaged over antennas.
-    CSRD_FIELDS(channel, delay_s, snr_db)
+    double offset_hz = 0, drift_hz_s = 0; ///< Of the emitter's oscillator from the receiver's.
+    CSRD_FIELDS(channel, delay_s, snr_db, offset_hz, drift_hz_s)
 };
 
 struct CSRD_API emitter_plan {
@@ -44,7 +45,8 @@ struct CSRD_API burst_plan {
 struct CSRD_API receiver_plan {
     int antennas = 1;
     rx_front_end_settings front_end;
-    CSRD_FIELDS(antennas, front_end)
+    double clock_offset_ppm = 0; ///< By which it samples faster than it says.
+    CSRD_FIELDS(antennas, front_end, clock_offset_ppm)
 };
 
 struct CSRD_API scenario {
@@ -66,7 +68,14 @@ struct CSRD_API burst_report {
     double interference_mw = 0;        ///< Other bursts' power inside its box.
     double snr_gain_db = 0;            ///< Applied to meet a link's `snr_db`.
     std::vector<int> overlaps;         ///< Bursts whose boxes meet its box.
-    CSRD_FIELDS(start, stop, lower_hz, upper_hz, power_mw, interference_mw, snr_gain_db, overlaps)
+    double carrier_hz = 0;             ///< From the frame's centre, halfway through.
+    std::optional<double> mirror_db;   ///< Its Rx mirror image, relative to itself.
+    /// An estimate of the receiver's own products inside its box: quantisation noise, DC, spurs,
+    /// and other bursts' mirror images and intermodulation.
+    double receiver_mw = 0;
+    int64_t clipped = 0; ///< Samples that the ADC clipped while it was on.
+    CSRD_FIELDS(start, stop, lower_hz, upper_hz, power_mw, interference_mw, snr_gain_db, overlaps,
+                carrier_hz, mirror_db, receiver_mw, clipped)
 };
 
 /// One antenna's recording. It is complete once the last sample has left the Rx front end.
@@ -77,6 +86,7 @@ struct CSRD_API recording_report {
     double peak_snr = 0;      ///< Of the strongest burst on any antenna, as a ratio.
     double full_scale_mw = 1;
     std::optional<double> lna_backoff_db;
+    double lna_distortion = 0; ///< Over the wanted output, at the peak input.
     CSRD_FIELDS(bursts, noise_mw, peak_input_mw, full_scale_mw, lna_backoff_db)
 };
 
@@ -123,7 +133,8 @@ struct CSRD_API burst_meter_settings {
 CSRD_BLOCK(burst_meter)
 
 /// Resamples each burst of a scenario to the frame's rate, shifts it to its carrier and adds it at
-/// its start time. Sends one segment an antenna, receiver by receiver, with its report.
+/// its start time, as the receiver's oscillator and clock would have it. Sends one segment an
+/// antenna, receiver by receiver, with its report.
 ///
 /// The response is flat within +-1/4 of the burst's rate and +-0.45 of the frame's. Images and
 /// aliases are at least 70 dB down.

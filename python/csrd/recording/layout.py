@@ -1,10 +1,12 @@
 """Where things lie in a dataset's folder."""
 
+import re
 from pathlib import Path
 
 MANIFEST = "manifest.json"
 UNFINISHED = ".csrd-unfinished-"
 SCENARIOS_PER_FOLDER = 1000
+_REQUESTED = "requested"
 
 
 def scenario_name(number: int) -> str:
@@ -31,3 +33,19 @@ def group_name(number: int) -> str:
 def scenario_folder(dataset: Path, number: int) -> Path:
     """A scenario has a folder of its own so that one rename makes it appear whole."""
     return dataset / group_name(number) / scenario_name(number)
+
+
+def note_request(dataset: Path, numbers: range) -> None:
+    """Records that these scenarios belong in the dataset.
+
+    The record is an empty folder, so that files do not depend on how a dataset was cut into runs.
+    """
+    (dataset / _REQUESTED / f"{numbers[0]}_to_{numbers[-1]}").mkdir(parents=True, exist_ok=True)
+
+
+def requested_ranges(dataset: Path) -> list[range]:
+    """The scenario numbers that runs were asked for."""
+    found = (re.fullmatch(r"(\d+)_to_(\d+)", path.name) for path in dataset.glob(f"{_REQUESTED}/*"))
+    return [
+        range(first, last + 1) for first, last in sorted((int(m[1]), int(m[2])) for m in found if m)
+    ]

@@ -30,7 +30,14 @@ def _emitters(plan: Scenario, receiver: int) -> list[dict[str, Any]]:
                 "hop_channels": emitter.hop_channels,
                 "reserved_band_hz": emitter.reserved_hz,
                 "front_end": emitter.front_end,
-                "link": link.parameters | {"delay_s": link.delay_s, "channel": link.channel},
+                "link": link.parameters
+                | {
+                    "delay_s": link.delay_s,
+                    "snr_db": link.snr_db,
+                    "offset_hz": link.offset_hz,
+                    "drift_hz_s": link.drift_hz_s,
+                    "channel": link.channel,
+                },
             }
         )
     return described
@@ -60,7 +67,15 @@ def annotations(plan: Scenario, report: Report) -> list[dict[str, Any]]:
                 "csrd:sinr_db": _db(power_mw / (noise_mw + heard["interference_mw"])),
                 "csrd:power_dbm": _db(power_mw),
                 "csrd:overlaps": [other + 1 for other in heard["overlaps"]],
-                "csrd:carrier_hz": plan.centre_hz + burst.offset_hz,
+                "csrd:carrier_hz": plan.centre_hz + heard["carrier_hz"],
+                "csrd:mirror_band_hz": (
+                    plan.centre_hz - heard["upper_hz"],
+                    plan.centre_hz - heard["lower_hz"],
+                ),
+                "csrd:mirror_db": heard["mirror_db"],
+                "csrd:buried": heard["receiver_mw"] > max(power_mw, noise_mw),
+                "csrd:clipped": heard["clipped"] > 0,
+                "csrd:snr_gain_db": heard["snr_gain_db"],
                 "csrd:carrier_phase_rad": burst.phase_rad,
                 "csrd:start_s": heard["start"] / plan.sample_rate_hz,
                 "csrd:payload_seed": burst.payload_seed,
@@ -100,6 +115,11 @@ def recording_metadata(
             "csrd:noise_figure_db": front_end["thermal_noise"]["noise_figure_db"],
             "csrd:noise_power_dbfs": _db(report["noise_mw"] / report["full_scale_mw"]),
             "csrd:peak_input_dbm": _db(report["peak_input_mw"] + report["noise_mw"]),
+            "csrd:oscillator": {
+                "offset_hz": radio.offset_hz,
+                "drift_hz_s": radio.drift_hz_s,
+                "clock_offset_ppm": radio.clock_offset_ppm,
+            },
             "csrd:front_end": front_end,
             "csrd:emitters": _emitters(plan, receiver),
         },

@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from csrd.draws import Draw, Section, among, real, section, share, whole
+from csrd.draws import Draw, Section, real, section, share, whole
+from csrd.scenario.channel_config import ChannelConfig
 from csrd.scenario.front_end_config import RxFrontEndConfig, TxFrontEndConfig
 from csrd.waveforms.config import WaveformsConfig
 from csrd.waveforms.point_table import parse_points, read_points
@@ -19,12 +20,13 @@ MOST_SAMPLES = 100_000_000
 class FrameConfig(Section):
     """What every receiver of a scenario records."""
 
-    centre_hz: Draw[float] = real({"log_uniform": [0.4e9, 6e9]}, 1e5, 1e12, "RF centre.")
+    centre_hz: Draw[float] = real({"log_uniform": [0.4e9, 6e9]}, 1e5, 9e11, "RF centre.")
     sample_rate_hz: Draw[float] | None = real(None, 100, 1e10, "Null: just enough for the plan.")
     sample_count: Draw[int] | None = whole(None, 64, MOST_SAMPLES, "Null: just enough.")
     sample_count_limits: tuple[int, int] = Field(
         default=(2000, 4_000_000), description="Bounds on a count that is derived."
     )
+    empty_share: float = share(0, "Of scenarios, which then have no emitter.")
     monitored_band: tuple[float, float] = Field(
         default=(0, 0.5),
         description="Where emitters lie and spectrograms are cropped, in sample rates from the "
@@ -58,11 +60,18 @@ class HoppingConfig(Section):
 class PlacementConfig(Section):
     """Where bursts lie in time and frequency."""
 
-    idle_s: Draw[float] = real([1e-3, 0.1], 0, 1e4, "Silence before each burst.")
-    guard_hz: Draw[float] = real([100, 10e3], 0, 1e9, "Gap below an emitter's band.")
+    mode: Literal["packed", "scattered", "centred"] = Field(
+        default="packed", description="packed, scattered or centred."
+    )
+    bandwidth: Draw[float] = real([0.006, 0.1], 1e-5, 0.6, "Scattered: in sample rates.")
+    duration: Draw[float] = real([0.0625, 0.125], 1e-5, 1, "Scattered: as a share of the frame.")
+    centre: Draw[float] = real([-0.4, 0.4], -0.5, 0.5, "Scattered: in sample rates.")
+    samples_per_symbol: Draw[float] = real([2, 16], 1.5, 1e4, "Centred: of the frame's rate.")
+    idle_s: Draw[float] = real([1e-3, 0.1], 0, 1e4, "Packed: silence before each burst.")
+    guard_hz: Draw[float] = real([100, 10e3], 0, 1e9, "Packed: gap below an emitter's band.")
     wide_guard_hz: Draw[float] = real([1e3, 100e3], 0, 1e9, "The same for multicarrier and CPFSK.")
-    overlap_share: float = share(0.15, "Of emitters that overlap their neighbour instead.")
-    overlap: Draw[float] = real([0, 0.15], 0, 1, "By this share of the narrower band.")
+    overlap_share: float = share(0.15, "Of emitters that may overlap another.")
+    overlap: Draw[float] = real([0, 0.15], 0, 1, "Packed: by this share of the narrower band.")
     hopping: HoppingConfig = section("Frequency hopping.")
 
 
@@ -74,20 +83,6 @@ class TransmittersConfig(Section):
     bursts: Draw[int] = whole([1, 3], 1, 256, "Of a digital emitter; an analog one has one.")
     power_dbm: Draw[float] = real([-12, 18], -100, 100, "Radiated, over all antennas.")
     front_end: TxFrontEndConfig = section("Tx impairments.")
-
-
-class ChannelConfig(Section):
-    """Each link's statistical channel."""
-
-    distance_m: Draw[float] = real([100, 1000], 0.1, 1e8, "Between the sites.")
-    fading: Draw[str] = among(["rayleigh", "rician"], ["rayleigh", "rician", "none"], "Its kind.")
-    k_factor: Draw[float] = real([1, 9], 0, 1e6, "Rician: direct over scattered power.")
-    speed_m_s: Draw[float] = real([1.5, 28], 0, 1e4, "Sets the greatest Doppler shift.")
-    echoes: Draw[int] = whole([1, 3], 0, 63, "Paths after the first.")
-    echo_delay_s: Draw[float] = real(
-        {"log_uniform": [1e-7, 1e-5]}, 0, 1e-2, "After the first path."
-    )
-    last_echo_db: Draw[float] = real(-10, -100, 0, "Mean gains fall evenly to this.")
 
 
 class ReceiversConfig(Section):
@@ -173,6 +168,15 @@ class Config(Section):
     ray_tracing: RayTracingConfig = section("Ray-traced channel.")
     receivers: ReceiversConfig = section("Receivers.")
     recording: RecordingConfig = section("Files.")
+
+    @model_validator(mode="after")
+    def _frame_suits_placement(self) -> Self:
+        mode, frame = self.placement.mode, self.frame
+        if mode != "packed" and not (frame.sample_rate_hz and frame.sample_count):
+            raise ValueError(f"placement.mode {mode} needs frame.sample_rate_hz and sample_count")
+        if mode == "centred" and not frame.monitored_band[0] < 0 < frame.monitored_band[1]:
+            raise ValueError("placement.mode centred needs a frame.monitored_band about 0")
+        return self
 
     @field_validator("custom_classes")
     @classmethod

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from pydantic import Field, field_validator
 
-from csrd.draws import Draw, Section, among, real, section
+from csrd.draws import Draw, Section, among, real, section, whole
 
 AMPLIFIER_MODELS = ["cubic", "tanh", "saleh", "ghorbani", "rapp"]
 
@@ -75,20 +75,62 @@ class LnaConfig(AmplifierConfig):
     )
 
 
+class CarrierConfig(Section):
+    """The error of a local oscillator. Labels follow it."""
+
+    offset_ppm: Draw[float] = real([-2, 2], -1000, 1000, "Of the RF centre.")
+    drift_hz_s: Draw[float] = real([-20, 20], -1e5, 1e5, "From the start of the frame.")
+
+
+class RippleConfig(Section):
+    """An uneven passband."""
+
+    ripple_db: Draw[float] = real([0.1, 1], 0, 6, "From peak to trough.")
+    cycles: Draw[int] = whole([2, 8], 1, 256, "Across the sample rate.")
+
+
+class SpursConfig(Section):
+    """Steady tones at random frequencies. They get no annotation."""
+
+    count: Draw[int] = whole([0, 2], 0, 64, "In a frame.")
+    level_db: Draw[float] = real([-30, -15], -100, 100, "Over the noise of the whole sample rate.")
+
+
+class GainStepsConfig(Section):
+    """Jumps of the gain at random times."""
+
+    count: Draw[int] = whole({"choice": [0, 1], "weights": [3, 1]}, 0, 64, "In a frame.")
+    gain_db: Draw[float] = real([-3, 3], -40, 40, "After a jump, relative to the frame's start.")
+
+
+class AdcConfig(Section):
+    """Quantisation, and clipping at full scale."""
+
+    bits: Draw[int] = whole({"choice": [12, 14]}, 2, 16, "For each of I and Q.")
+
+
 class TxFrontEndConfig(Section):
-    """A transmitter's impairments, in the order that they apply."""
+    """A transmitter's impairments."""
 
     iq_imbalance: IqImbalanceConfig | None = section("IQ imbalance.")
     dc_offset: DcOffsetConfig | None = section("DC offset.")
     phase_noise: PhaseNoiseConfig | None = section("Phase noise.")
     amplifier: AmplifierConfig | None = section("Power amplifier.")
+    carrier: CarrierConfig | None = section("Carrier offset and drift.", present=False)
 
 
 class RxFrontEndConfig(Section):
-    """A receiver's impairments, in the order that they apply."""
+    """A receiver's impairments."""
 
     noise_figure_db: Draw[float] = real([10, 20], 0, 100, "Sets the thermal noise.")
     amplifier: LnaConfig | None = section("Low-noise amplifier.")
     iq_imbalance: IqImbalanceConfig | None = section("IQ imbalance.")
     dc_offset: DcOffsetConfig | None = section("DC offset.")
     headroom_db: Draw[float] = real(15, 0, 60, "Full scale over the peak input power.")
+    carrier: CarrierConfig | None = section("Carrier offset and drift.", present=False)
+    clock_offset_ppm: Draw[float] = real(0, -1000, 1000, "Of the sample clock. Labels follow it.")
+    phase_noise: PhaseNoiseConfig | None = section("Phase noise.", present=False)
+    passband_ripple: RippleConfig | None = section("Passband ripple.", present=False)
+    spurs: SpursConfig | None = section("Spurs.", present=False)
+    gain_steps: GainStepsConfig | None = section("Gain steps.", present=False)
+    adc: AdcConfig | None = section("ADC. ci16_le files imply 16 bits.", present=False)

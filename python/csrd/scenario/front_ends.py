@@ -3,13 +3,15 @@
 import math
 from random import Random
 
+from csrd.scenario.config import Config
 from csrd.scenario.front_end_config import (
     AmplifierConfig,
+    CarrierConfig,
     PhaseNoiseConfig,
     RxFrontEndConfig,
     TxFrontEndConfig,
 )
-from csrd.scenario.plan import Settings
+from csrd.scenario.plan import Receiver, Settings
 from csrd.waveforms.waveform import Waveform
 
 _POLYNOMIAL = ("gain_db", "iip3_dbm", "am_pm_deg_per_db")
@@ -25,15 +27,16 @@ def _amplifier(config: AmplifierConfig, rng: Random) -> Settings:
     return drawn
 
 
-def _phase_noise(config: PhaseNoiseConfig, rng: Random, sample_rate_hz: float) -> Settings:
+def _phase_noise(config: PhaseNoiseConfig, rng: Random) -> Settings:
     mask = [(point.offset_hz, point.level_dbc_hz.draw(rng.random)) for point in config.mask]
     if len(mask) == 1:
         [(offset, level)] = mask
         mask = [(offset / 100, level + 20), (offset, level), (offset * 100, level - 20)]
-    return {"mask": mask, "sample_rate_hz": sample_rate_hz, "seed": rng.getrandbits(63)}
+    return {"mask": mask, "seed": rng.getrandbits(63)}
 
 
-def _common(config: TxFrontEndConfig | RxFrontEndConfig, rng: Random) -> Settings:
+def draw_front_end(config: TxFrontEndConfig | RxFrontEndConfig, rng: Random) -> Settings:
+    """The stages that both kinds of front end have, still without their sample rate."""
     uniform = rng.random
     stages: Settings = {}
     if iq := config.iq_imbalance:
@@ -45,29 +48,73 @@ def _common(config: TxFrontEndConfig | RxFrontEndConfig, rng: Random) -> Setting
         stages["dc_offset"] = {"level_db": dc.level_db.draw(uniform), "phase_deg": 360 * uniform()}
     if config.amplifier:
         stages["amplifier"] = _amplifier(config.amplifier, rng)
-    return stages
-
-
-def draw_tx_front_end(config: TxFrontEndConfig, rng: Random, sample_rate_hz: float) -> Settings:
-    """Settings of the `tx_front_end` block."""
-    stages = _common(config, rng)
     if config.phase_noise:
-        stages["phase_noise"] = _phase_noise(config.phase_noise, rng, sample_rate_hz)
+        stages["phase_noise"] = _phase_noise(config.phase_noise, rng)
     return stages
 
 
-def draw_rx_front_end(config: RxFrontEndConfig, rng: Random, sample_rate_hz: float) -> Settings:
-    """Settings of the `rx_front_end` block."""
-    stages = _common(config, rng)
-    stages["thermal_noise"] = {
-        "noise_figure_db": config.noise_figure_db.draw(rng.random),
-        "sample_rate_hz": sample_rate_hz,
-        "seed": rng.getrandbits(63),
-    }
-    stages["headroom_db"] = config.headroom_db.draw(rng.random)
-    if config.amplifier:
-        stages["allow_intermodulation"] = config.amplifier.allow_intermodulation
-    return stages
+def at_rate(front_end: Settings, sample_rate_hz: float) -> Settings:
+    """Tells the stages that need it the rate of their samples."""
+    for stage in ("phase_noise", "thermal_noise", "spurs"):
+        if stage in front_end:
+            front_end[stage]["sample_rate_hz"] = sample_rate_hz
+    return front_end
+
+
+def draw_oscillator(
+    config: CarrierConfig | None, rng: Random, centre_hz: float
+) -> tuple[float, float]:
+    """An oscillator's offset in hertz, and its drift in hertz a second."""
+    if not config:
+        return 0, 0
+    return config.offset_ppm.draw(rng.random) * 1e-6 * centre_hz, config.drift_hz_s.draw(rng.random)
+
+
+def greatest_shift_hz(config: Config, centre_hz: float, duration_s: float) -> float:
+    """A bound on how far two oscillators can move a burst."""
+    return sum(
+        max(map(abs, each.offset_ppm.ends)) * 1e-6 * centre_hz
+        + max(map(abs, each.drift_hz_s.ends)) * duration_s
+        for each in (config.transmitters.front_end.carrier, config.receivers.front_end.carrier)
+        if each
+    )
+
+
+def draw_receiver(
+    config: Config, rng: Random, centre_hz: float, rate_hz: float, samples: int
+) -> Receiver:
+    """A receiver, with the settings of its `rx_front_end` block."""
+    own, uniform = config.receivers.front_end, rng.random
+    stages = draw_front_end(own, rng)
+    noise_figure_db = own.noise_figure_db.draw(uniform)
+    stages["thermal_noise"] = {"noise_figure_db": noise_figure_db, "seed": rng.getrandbits(63)}
+    stages["headroom_db"] = own.headroom_db.draw(uniform)
+    if own.amplifier:
+        stages["allow_intermodulation"] = own.amplifier.allow_intermodulation
+    if ripple := own.passband_ripple:
+        stages["passband_ripple"] = {
+            "ripple_db": ripple.ripple_db.draw(uniform),
+            "cycles": ripple.cycles.draw(uniform),
+            "phase_deg": 360 * uniform(),
+        }
+    if own.spurs and (count := own.spurs.count.draw(uniform)):
+        level = own.spurs.level_db
+        stages["spurs"] = {
+            "tones": [((uniform() - 0.5) * rate_hz, level.draw(uniform)) for _ in range(count)]
+        }
+    if own.gain_steps and (count := own.gain_steps.count.draw(uniform)):
+        gain = own.gain_steps.gain_db
+        stages["gain_steps"] = {
+            "steps": sorted((int(uniform() * samples), gain.draw(uniform)) for _ in range(count))
+        }
+    if own.adc or config.recording.datatype == "ci16_le":
+        stages["adc"] = {"bits": own.adc.bits.draw(uniform) if own.adc else 16}
+    return Receiver(
+        config.receivers.antennas.draw(uniform),
+        at_rate(stages, rate_hz),
+        own.clock_offset_ppm.draw(uniform),
+        *draw_oscillator(own.carrier, rng, centre_hz),
+    )
 
 
 def _distortion(amplifier: Settings) -> float:
@@ -77,8 +124,8 @@ def _distortion(amplifier: Settings) -> float:
     return float(2 * (0.11**2 + phase_rad**2) * 10 ** (-0.17 * amplifier["backoff_db"]))
 
 
-def reserved_band_hz(waveform: Waveform, front_end: Settings) -> tuple[float, float]:
-    """The band, from the carrier, that holds the 99% band of the emitter's bursts."""
+def reserved_band(waveform: Waveform, front_end: Settings) -> tuple[float, float]:
+    """The band that holds the bursts' 99% bands, from the carrier, in units of the rate."""
     lower, upper = waveform.band
     iq = front_end.get("iq_imbalance", {"amplitude_db": 0, "phase_deg": 0})
     image = (iq["amplitude_db"] * 0.0576) ** 2 + (iq["phase_deg"] * 0.00873) ** 2
@@ -91,4 +138,4 @@ def reserved_band_hz(waveform: Waveform, front_end: Settings) -> tuple[float, fl
     margin = growth * (upper - lower) / 2
     if image + growth**2 > 0.002:  # A sideband's mirror image or regrowth crosses the carrier.
         lower, upper = min(lower, -upper), max(upper, -lower)
-    return (lower - margin) * waveform.rate_hz, (upper + margin) * waveform.rate_hz
+    return lower - margin, upper + margin

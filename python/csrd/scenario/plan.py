@@ -25,6 +25,8 @@ class Link(msgspec.Struct, frozen=True):
     delay_s: float
     parameters: dict[str, Any]
     snr_db: float | None = None
+    offset_hz: float = 0
+    drift_hz_s: float = 0
 
 
 class Emitter(msgspec.Struct, frozen=True):
@@ -80,6 +82,9 @@ class Receiver(msgspec.Struct, frozen=True):
 
     antennas: int
     front_end: Settings
+    clock_offset_ppm: float = 0
+    offset_hz: float = 0
+    drift_hz_s: float = 0
 
 
 class Scenario(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,6 +1,7 @@
 """Draws scenario N from a config, a seed and N alone."""
 
 import math
+from functools import partial
 from random import Random
 
 import msgspec
@@ -8,18 +9,28 @@ import xxhash
 
 from csrd.draws import weighted
 from csrd.errors import InputError
+from csrd.scenario.boxed import centre, scatter
 from csrd.scenario.config import Config
-from csrd.scenario.front_ends import draw_rx_front_end, draw_tx_front_end, reserved_band_hz
+from csrd.scenario.front_ends import (
+    at_rate,
+    draw_front_end,
+    draw_oscillator,
+    draw_receiver,
+    greatest_shift_hz,
+    reserved_band,
+)
 from csrd.scenario.inputs import Inputs
-from csrd.scenario.links import draw_link, greatest_doppler_hz
-from csrd.scenario.placement import DoesNotFitError, Signal, pack
-from csrd.scenario.plan import Burst, Emitter, Receiver, Scenario
+from csrd.scenario.layout import DoesNotFitError, Job, Layout, Signal, Slot
+from csrd.scenario.links import Surroundings
+from csrd.scenario.packed import pack
+from csrd.scenario.plan import Burst, Emitter, Link, Receiver, Scenario
 from csrd.waveforms.catalog import ModulationClass
 from csrd.waveforms.selection import class_shares
-from csrd.waveforms.waveform import Request
+from csrd.waveforms.waveform import Request, Waveform
 
 # The channel follows fading to -70 dB with this many samples in a Doppler period.
 _SAMPLES_PER_DOPPLER = 100
+_PLACERS = {"packed": pack, "scattered": scatter, "centred": centre}
 
 
 class Planner:
@@ -40,70 +51,49 @@ class Planner:
         except DoesNotFitError as error:
             raise InputError(f"scenario {number} does not fit its frame: {error}") from None
 
-    def _signal(self, member: ModulationClass, rng: Random, centre_hz: float) -> Signal:
-        config = self.config
-        antennas = config.transmitters.antennas.draw(rng.random)
-        waveform = self.inputs.design(Request(member, config.waveforms, rng, antennas))
-        least_hz = _SAMPLES_PER_DOPPLER * greatest_doppler_hz(config.channel, centre_hz)
-        if waveform.sample_rate_hz < least_hz:
-            faster = waveform.samples_per_symbol * math.ceil(least_hz / waveform.sample_rate_hz)
-            waveform = msgspec.structs.replace(waveform, samples_per_symbol=faster)
-        front_end = draw_tx_front_end(config.transmitters.front_end, rng, waveform.sample_rate_hz)
-        hopping = config.placement.hopping
-        channels = hopping.channels.draw(rng.random) if rng.random() < hopping.share else 1
-        return Signal(member, waveform, front_end, reserved_band_hz(waveform, front_end), channels)
-
     def _draw(self, number: int, rng: Random) -> Scenario:
         config, uniform = self.config, rng.random
         centre_hz = config.frame.centre_hz.draw(uniform)
-        members = [
-            self._draw_class(uniform) for _ in range(config.transmitters.count.draw(uniform))
-        ]
-        layout = pack(
-            config,
-            rng,
-            lambda: [self._signal(member, rng, centre_hz) for member in members],
-            [config.transmitters.bursts.draw(uniform) for _ in members],
-        )
-        receivers = tuple(
-            Receiver(
-                config.receivers.antennas.draw(uniform),
-                draw_rx_front_end(config.receivers.front_end, rng, layout.sample_rate_hz),
+        count = config.transmitters.count.draw(uniform) * (uniform() >= config.frame.empty_share)
+        members = [self._draw_class(uniform) for _ in range(count)]
+        surroundings = Surroundings(config.channel, rng, centre_hz)
+        least_hz = _SAMPLES_PER_DOPPLER * surroundings.greatest_doppler_hz
+        layout = _PLACERS[config.placement.mode](
+            Job(
+                config,
+                rng,
+                [config.transmitters.bursts.draw(uniform) for _ in members],
+                lambda index, budget: self._signal(members[index], rng, budget),
+                surroundings.greatest_delay_s,
+                partial(greatest_shift_hz, config, centre_hz),
+                least_hz / 4,
             )
+        )
+        if centre_hz < layout.sample_rate_hz:
+            raise DoesNotFitError(
+                f"frame.centre_hz must be above its rate, {layout.sample_rate_hz:g}"
+            )
+        receivers = tuple(
+            draw_receiver(config, rng, centre_hz, layout.sample_rate_hz, layout.sample_count)
             for _ in range(config.receivers.count.draw(uniform))
         )
         emitters, bursts = [], []
         for index, (signal, slots) in enumerate(zip(layout.signals, layout.slots, strict=True)):
-            member, waveform, front_end, reserved_hz, channels = signal
-            if not 1e-7 <= waveform.sample_rate_hz / layout.sample_rate_hz <= 16:
-                raise DoesNotFitError(
-                    f"{member.name} must be made at {waveform.sample_rate_hz:g} samples a second, "
-                    "for its bandwidth or for the Doppler of channel.speed_m_s, which is too far "
-                    f"from frame.sample_rate_hz {layout.sample_rate_hz:g}"
-                )
-            source = self.inputs.source(member, waveform)
+            waveform = _fast_enough(signal, least_hz, layout)
             carrier_hz = centre_hz + slots[0].offset_hz
-            links = tuple(
-                draw_link(config.channel, rng, carrier_hz, waveform.sample_rate_hz, each.antennas)
-                for each in receivers
-            )
-            power_dbm = config.transmitters.power_dbm.draw(uniform)
+            links = self._links(rng, surroundings, carrier_hz, waveform, receivers)
             emitters.append(
-                Emitter(member, waveform, power_dbm, front_end, reserved_hz, links, channels)
-            )
-            bursts += [
-                Burst(
-                    emitter=index,
-                    start_s=slot.start_s,
-                    duration_s=waveform.duration_s(slot.blocks),
-                    offset_hz=slot.offset_hz,
-                    phase_rad=math.tau * uniform(),
-                    payload_bits=waveform.payload_bits(slot.blocks),
-                    payload_seed=rng.getrandbits(63),
-                    source=source,
+                Emitter(
+                    signal.member,
+                    waveform,
+                    config.transmitters.power_dbm.draw(uniform),
+                    at_rate(signal.front_end, waveform.sample_rate_hz),
+                    signal.reserved_hz,
+                    links,
+                    signal.channels,
                 )
-                for slot in slots
-            ]
+            )
+            bursts += self._bursts(rng, index, signal, slots)
         return Scenario(
             config=config,
             dataset_seed=self.seed,
@@ -117,3 +107,66 @@ class Planner:
             bursts=tuple(bursts),
             receivers=receivers,
         )
+
+    def _signal(self, member: ModulationClass, rng: Random, budget: float) -> Signal:
+        config, hopping = self.config, self.config.placement.hopping
+        channels = hopping.channels.draw(rng.random) if rng.random() < hopping.share else 1
+        antennas = config.transmitters.antennas.draw(rng.random)
+        request = Request(member, config.waveforms, rng, antennas, budget / channels**2)
+        waveform = self.inputs.design(request)
+        front_end = draw_front_end(config.transmitters.front_end, rng)
+        return Signal(member, waveform, front_end, reserved_band(waveform, front_end), channels)
+
+    def _links(
+        self,
+        rng: Random,
+        surroundings: Surroundings,
+        carrier_hz: float,
+        waveform: Waveform,
+        receivers: tuple[Receiver, ...],
+    ) -> tuple[Link, ...]:
+        snr_db = self.config.channel.snr_db
+        offset_hz, drift = draw_oscillator(
+            self.config.transmitters.front_end.carrier, rng, carrier_hz
+        )
+        links = []
+        for receiver in receivers:
+            channel, delay_s, parameters = surroundings.draw(carrier_hz)
+            channel["rx_antennas"] = receiver.antennas
+            channel["sample_rate_hz"] = waveform.sample_rate_hz
+            wanted_db = snr_db.draw(rng.random) if snr_db else None
+            shift = offset_hz - receiver.offset_hz, drift - receiver.drift_hz_s
+            links.append(Link(channel, delay_s, parameters, wanted_db, *shift))
+        return tuple(links)
+
+    def _bursts(self, rng: Random, emitter: int, signal: Signal, slots: list[Slot]) -> list[Burst]:
+        waveform = signal.waveform
+        source = self.inputs.source(signal.member, waveform)
+        return [
+            Burst(
+                emitter,
+                slot.start_s,
+                waveform.duration_s(slot.blocks),
+                slot.offset_hz,
+                math.tau * rng.random(),
+                waveform.payload_bits(slot.blocks),
+                rng.getrandbits(63),
+                source,
+            )
+            for slot in slots
+        ]
+
+
+def _fast_enough(signal: Signal, least_hz: float, layout: Layout) -> Waveform:
+    """The waveform, oversampled further if the fading needs it."""
+    waveform = signal.waveform
+    if waveform.sample_rate_hz < least_hz:
+        faster = waveform.samples_per_symbol * math.ceil(least_hz / waveform.sample_rate_hz)
+        waveform = msgspec.structs.replace(waveform, samples_per_symbol=faster)
+    if not 1e-7 <= waveform.sample_rate_hz / layout.sample_rate_hz <= 15.9:
+        raise DoesNotFitError(
+            f"{signal.member.name} must be made at {waveform.sample_rate_hz:g} samples a second, "
+            "for its bandwidth or for the Doppler of channel.speed_m_s, which is too far from "
+            f"frame.sample_rate_hz {layout.sample_rate_hz:g}"
+        )
+    return waveform

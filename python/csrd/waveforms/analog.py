@@ -28,7 +28,9 @@ def design(request: Request) -> Waveform:
         drawn["upper"] = uniform() < 0.5
         lower, upper = (-vestige, _TOP) if drawn["upper"] else (-_TOP, vestige)
     elif family == "FM":
-        settings |= {"kind": "fm", "deviation_hz": config.deviation_hz.draw(uniform)}
+        # A short burst must still hold 32 samples of audio.
+        most_hz = max(request.budget / 64 - _TOP, 0.2) * rate_hz
+        settings |= {"kind": "fm", "deviation_hz": min(config.deviation_hz.draw(uniform), most_hz)}
         relative["deviation_hz"] = settings["deviation_hz"] / rate_hz
         upper = relative["deviation_hz"] + _TOP
         lower = -upper

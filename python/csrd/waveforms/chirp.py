@@ -1,6 +1,5 @@
 """Designs linear FM radars and chirp spread spectrum, for the CPM modulator."""
 
-import math
 from typing import Any
 
 from csrd.draws import constant
@@ -33,16 +32,16 @@ def design_radar(request: Request) -> Waveform:
     """A train of single sweeps, or a sawtooth."""
     config, uniform = request.config.extras, request.rng.random
     bandwidth_hz = config.radar_bandwidth_hz.draw(uniform)
+    budget = request.budget / 1.5  # A short sweep is that much wider than its bandwidth.
     fields: dict[str, Any] = {"payload": "zeros", "one_burst": True}
     if request.member.name == "LFM-PULSED":
         pulses, duty = config.pulses.draw(uniform), config.duty.draw(uniform)
-        if request.budget < math.inf:
-            pulses = max(min(pulses, int(request.budget * duty / 8)), 1)
-        most = request.budget / ((pulses - 1) / duty + 1)
+        pulses = max(int(min(pulses, budget * duty / 8)), 1)
+        most = budget / ((pulses - 1) / duty + 1)
         chips = min(config.pulse_width_s.draw(uniform) * bandwidth_hz, most)
         fields |= {"length": constant(1), "most_blocks": 1, "pulses": pulses, "duty": duty}
     else:
-        chips = min(config.sweep_s.draw(uniform) * bandwidth_hz, request.budget / 3)
+        chips = min(config.sweep_s.draw(uniform) * bandwidth_hz, budget / 2)
         sweeps_per_s = bandwidth_hz / max(int(chips), 8)
         fields |= {"length": request.config.analog.duration_s, "blocks_per_length": sweeps_per_s}
     return _chirp(request, max(int(chips), 8), 2, bandwidth_hz, **fields)

@@ -42,5 +42,5 @@ def design(request: Request) -> Waveform:
         swing=0.3 * (family == "FSK"),
         bits_per_symbol=member.order.bit_length() - 1,
         length=request.config.symbols,
-        least_blocks=8,
+        least_blocks=4,
     )

@@ -97,6 +97,11 @@ PYBIND11_MODULE(csrd_python, module) {
     BIND(phase_noise);
     BIND(amplifier);
     BIND(thermal_noise);
+    BIND(carrier_offset);
+    BIND(passband_ripple);
+    BIND(spurs);
+    BIND(gain_steps);
+    BIND(adc);
     BIND(tx_front_end);
     BIND(rx_front_end);
     BIND(fading_channel);
