@@ -9,6 +9,7 @@ from csrd.cli.classes import classes
 from csrd.cli.coco import coco
 from csrd.cli.demo import demo
 from csrd.cli.generate import generate
+from csrd.cli.verify import verify
 from csrd.errors import CsrdError
 
 app = typer.Typer(
@@ -18,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, generate, classes, coco):
+for command in (demo, generate, classes, verify, coco):
     app.command()(command)
 
 

@@ -1,0 +1,37 @@
+"""Estimates a strong burst's edges, for the distribution of errors. No failure rests on these."""
+
+import numpy as np
+from scipy import fft
+
+from csrd.audit.probe import Probe, Region, Spectrum
+
+
+def time_errors(spectrum: Spectrum, window: Region, box: Region, energy: float) -> dict[str, float]:
+    """Finds the stretch in which the band's power stands most above a threshold."""
+    indices = spectrum.indices(window.lower, window.upper)
+    size = fft.next_fast_len(2 * len(indices))
+    step = len(spectrum.bins) / size
+    power = np.abs(fft.ifft(spectrum.bins.take(indices, mode="wrap"), size, norm="ortho")) ** 2
+    threshold = step * (2 * window.width + energy / box.duration / 20)
+    gained = np.concatenate([[0], np.cumsum(power - threshold, dtype=float)])
+    stop = int(np.argmax(gained - np.minimum.accumulate(gained)))
+    start = int(np.argmin(gained[: stop + 1]))
+    return {
+        "start (% of duration)": 100 * (window.start + start * step - box.start) / box.duration,
+        "end (% of duration)": 100 * (window.start + stop * step - box.stop) / box.duration,
+    }
+
+
+def band_errors(probe: Probe, spectrum: Spectrum, box: Region) -> dict[str, float]:
+    """Finds the 99% band as received, which fading and a carrier line move from the label's."""
+    margin = min(box.width / 4, (1 - box.width) / 2)
+    band = box.lower - margin, box.upper + margin
+    total = np.cumsum(probe.energies(spectrum, *band) - spectrum.cells_per_bin)
+    if total[-1] <= 0:
+        return {}
+    found = [int(np.argmax(total >= share * total[-1])) for share in (0.005, 0.995)]
+    lower, upper = spectrum.indices(*band)[found] / len(spectrum.bins)
+    return {
+        "lower edge (% of band)": 100 * (lower - box.lower) / box.width,
+        "upper edge (% of band)": 100 * (upper - box.upper) / box.width,
+    }

@@ -1,0 +1,99 @@
+"""Measures energy in regions of time and frequency.
+
+Time is in samples, frequency in cycles a sample, and energy in units of the stated thermal noise,
+so that a region of duration T and bandwidth B holds BT of noise: that many *cells*.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from csrd.audit.claims import Header, ratio
+
+Samples = NDArray[np.complex64]
+Read = Callable[[int, int], Samples]
+
+
+class Region(NamedTuple):
+    """A box. The window over it rises and falls in its first and last `ramp` samples."""
+
+    start: int
+    stop: int
+    lower: float
+    upper: float
+    ramp: int = 0
+
+    @property
+    def duration(self) -> int:
+        """In samples."""
+        return self.stop - self.start
+
+    @property
+    def width(self) -> float:
+        """In cycles a sample."""
+        return self.upper - self.lower
+
+
+class Spectrum(NamedTuple):
+    """A windowed stretch of samples, whose `bins` square to energies."""
+
+    bins: Samples
+    cells_per_bin: float
+
+    def indices(self, lower: float, upper: float) -> NDArray[np.int64]:
+        """The bins of a band in order, counted on past the ends of the sampled band."""
+        first = math.ceil(lower * len(self.bins))
+        return np.arange(first, min(math.ceil(upper * len(self.bins)), first + len(self.bins)))
+
+
+class Probe:
+    """Undoes the gain steps and ripple that a recording declares, and adds up what is left."""
+
+    def __init__(self, top: Header, read: Read) -> None:
+        self._read, self._front_end = read, top.front_end
+        self._noise = ratio(top.noise_power_dbfs)
+        bits = [top.front_end.adc.bits] if top.front_end.adc else []
+        bits += [16] if top.datatype.startswith("ci16") else []
+        self._step_power = 4.0 ** (1 - min(bits)) / self._noise if bits else 0.0
+        steps = top.front_end.gain_steps.steps if top.front_end.gain_steps else ()
+        edges = [0, *(math.ceil(at) for at, _ in steps), top.sample_count]
+        gains = [1.0, *(ratio(gain_db) for _, gain_db in steps)]
+        self._gains = list(zip(edges, edges[1:], gains, strict=False))
+
+    def step_power(self, region: Region) -> float:
+        """The square of the quantiser's step, over the noise, where that is greatest."""
+        gains = [g for a, b, g in self._gains if a < region.stop and b > region.start]
+        return self._step_power / min(gains, default=1.0)
+
+    def spectrum(self, region: Region) -> Spectrum:
+        """Transforms a region's samples."""
+        samples = np.zeros(fft.next_fast_len(region.duration), np.complex64)
+        part = samples[: region.duration]
+        np.multiply(
+            self._read(region.start, region.stop), (self._noise * len(samples)) ** -0.5, out=part
+        )
+        for start, stop, gain in self._gains:
+            if gain != 1:
+                part[max(start - region.start, 0) : max(stop - region.start, 0)] *= gain**-0.5
+        if ramp := region.ramp:
+            rise = np.sin(np.pi / 2 * (np.arange(ramp, dtype=np.float32) + 0.5) / ramp) ** 2
+            part[:ramp] *= rise
+            part[-ramp:] *= rise[::-1]
+        cells = region.duration - 2 * ramp * 5 / 8
+        return Spectrum(fft.fft(samples, overwrite_x=True), cells / len(samples))
+
+    def energies(self, spectrum: Spectrum, lower: float, upper: float) -> NDArray[np.float64]:
+        """The energy in each bin of a band."""
+        indices = spectrum.indices(lower, upper)
+        energies: NDArray[np.float64] = np.square(
+            np.abs(spectrum.bins.take(indices, mode="wrap")), dtype=np.float64
+        )
+        if ripple := self._front_end.passband_ripple:
+            depth = (ratio(ripple.ripple_db) - 1) / (ratio(ripple.ripple_db) + 1)
+            turns = ripple.cycles * indices / len(spectrum.bins)
+            energies /= 1 + depth * np.cos(math.radians(ripple.phase_deg) - 2 * np.pi * turns)
+        return energies

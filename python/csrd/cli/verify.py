@@ -1,0 +1,26 @@
+"""`csrd verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from csrd.cli.options import Jobs, progress
+
+
+def verify(
+    dataset: Annotated[
+        Path,
+        typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive."),
+    ],
+    jobs: Jobs = None,
+) -> None:
+    """Check that a dataset is whole, and measure its labels back from the samples."""
+    from csrd.audit.dataset import verify_dataset
+    from csrd.audit.summary import summarise
+
+    with progress("Verifying", None) as advance:
+        found = verify_dataset(dataset, jobs=jobs, advance=advance)
+    for line in summarise(found):
+        typer.echo(line.encode(errors="replace").decode())
+    raise typer.Exit(0 if found.passed else 1)
