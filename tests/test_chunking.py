@@ -85,7 +85,12 @@ def test_a_burst_may_be_far_longer_than_a_buffer(name):
 
 @pytest.mark.parametrize("chunk", [1, 61])
 def test_the_generator_does_not_depend_on_chunking(chunk):
-    small = ["waveforms.symbols=[8, 16]", "placement.idle_s=1e-4", "transmitters.count=[0, 2]"]
+    small = [
+        "waveforms.symbols=[8, 16]",
+        "placement.idle_s=1e-4",
+        "frame.sample_count_limits=[64, 9999]",
+        "transmitters.count=[0, 2]",
+    ]
     scenarios = plans(
         2 if chunk == 1 else 40, *small, "receivers.count=[1, 2]", "classes=[QAM, GMSK, FSK]"
     )

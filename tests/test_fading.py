@@ -19,9 +19,9 @@ def gains(doppler, periods, per_period=50, **settings):
     graph, sink = gr.top_block(), blocks.vector_sink_c()
     graph.connect(
         blocks.vector_source_c(np.ones(8192), True),
+        blocks.head(8, (periods * per_period + 4) * step),
         csrd.fading_channel(doppler_hz=doppler, sample_rate_hz=1, **settings),
         blocks.keep_one_in_n(8, step),
-        blocks.head(8, periods * per_period + 4),
         sink,
     )
     graph.run()
@@ -134,10 +134,10 @@ def test_tdl_links_have_their_delay_spread(profile):
         "rx_antennas": 1,
         "loss_db": 0,
     }
-    t = np.arange(400) - 20
+    t = np.arange(500) - 20
     probe = np.exp(-((t / 4) ** 2))
     out = run(csrd.fading_channel(**settings), np.tile(probe, 4000) + 0j).samples
-    heard = np.mean(np.abs(out.reshape(-1, 400)) ** 2, axis=0)
+    heard = np.mean(np.abs(out.reshape(-1, 500)) ** 2, axis=0)
     spreads = [np.cov(t, aweights=weights, ddof=0) for weights in (heard, probe**2)]
     assert np.sqrt(spreads[0] - spreads[1]) / 20 == pytest.approx(1, rel=0.05)
     assert heard.sum() == pytest.approx(np.sum(probe**2), rel=0.1)

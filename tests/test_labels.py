@@ -150,7 +150,7 @@ def test_labels_match_each_burst_alone(preset, count, seed):
 
 
 @pytest.mark.parametrize(
-    ("preset", "count"), [("csrd2025", 600), ("wideband", 500), ("narrowband", 1500)]
+    ("preset", "count"), [("csrd2025", 1000), ("wideband", 500), ("narrowband", 1500)]
 )
 def test_labels_lie_inside_and_clear_of_neighbours(preset, count):
     bursts, touching, snrs = 0, set(), []
@@ -166,11 +166,13 @@ def test_labels_lie_inside_and_clear_of_neighbours(preset, count):
             assert 0 <= note["core:sample_start"] <= plan.sample_count - note["core:sample_count"]
             assert lower < note["core:freq_lower_edge"] < note["core:freq_upper_edge"] < upper
             bursts += 1
-            snrs.append(note["csrd:snr_db"])
             if note["csrd:overlaps"]:
                 touching.add((plan.number, note["csrd:burst"]))
             if preset == "narrowband" and note["core:label"] != "LFM-PULSED":
                 assert note["core:sample_count"] > 0.99 * 4096
+        snrs += [
+            note["csrd:snr_db"] for report in frame.reports for note in annotations(plan, report)
+        ]
     assert len(touching) < 0.01 * bursts
     lowest, highest = {"csrd2025": (-15, 70), "wideband": (0, 50), "narrowband": (-20, 30)}[preset]
     if preset == "csrd2025":

@@ -37,14 +37,14 @@ amplifier_curve::amplifier_curve(const amplifier_settings& s) {
             return std::polar(2.1587 / (1 + 1.1517 * r * r), 4.0033 * r * r / (1 + 9.1040 * r * r));
         };
     } else if (s.model == "ghorbani") {
-        knee = 0.199;
+        knee = 0.398; // An octave above the corner, so that the table reaches saturation.
         gain = [](double r) {
             const double held = std::max(r, 0.199);
             return std::polar(std::abs(ghorbani(held, 8.1081, 1.5413, 6.5202, -0.0718)) / held,
                               ghorbani(r, 4.6645, 2.0965, 10.88, -0.003));
         };
-        small_signal_gain = std::abs(gain(knee));
-        double low = knee, high = 1;
+        small_signal_gain = std::abs(gain(0.199));
+        double low = 0.199, high = 1;
         while (high - low > 1e-5) {
             compression = (low + high) / 2;
             (std::abs(gain(compression)) > one_db_down * small_signal_gain ? low : high) =

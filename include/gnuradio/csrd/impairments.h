@@ -48,7 +48,7 @@ CSRD_BLOCK(phase_noise)
 ///  - rapp: A = G r / (1 + (G r / saturation)^2p)^(1/2p), with p the smoothness, and
 ///    P = phase_gain r^q / (1 + (r / phase_saturation)^q), with q the phase smoothness.
 ///
-/// The output holds still from 24 dB above the knee (s, 1, 0.199 or saturation / G).
+/// The output holds still from 24 dB above the knee (s, 1, 0.398 or saturation / G).
 struct CSRD_API amplifier_settings {
     std::string model = "cubic";
     /// If set, an input of unit power sits this far below the 1 dB compression point, and the

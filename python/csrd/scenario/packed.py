@@ -53,11 +53,14 @@ def _one_after_another(
 ) -> list[Slot]:
     """One emitter's slots. Idle times shrink to fit."""
     bursts = 1 if signal.waveform.one_burst else bursts
-    for _ in range(TRIES):
-        trains = [draw_train(config, rng, signal, 0.999 * room_s / bursts) for _ in range(bursts)]
+    trains: list[list[Slot]] = []
+    for _ in range(TRIES):  # The longest burst is drawn again until all fit.
+        while len(trains) < bursts:
+            trains.append(draw_train(config, rng, signal, 0.999 * room_s / bursts))
         busy_s = sum(end_s(signal, train) for train in trains)
         if busy_s <= room_s:
             break
+        trains.remove(max(trains, key=lambda train: end_s(signal, train)))
     else:
         raise DoesNotFitError(
             f"{bursts} burst(s) of {signal.member.name} need about {busy_s:.3g} s, but the frame "
