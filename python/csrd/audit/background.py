@@ -5,12 +5,15 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csrd.audit.claims import Burst, Claims, ratio
 from csrd.audit.probe import Region
 
-# How far a part of a burst may stand above its mean, in time or at its band's edge.
-_PEAK = 6.0
+Floats = NDArray[np.float64]
+
+# How far a part of a burst may stand above its mean: in time, and at its band's edge.
+_PEAK, _EDGE_PEAK = 6.0, 4.0
 # The band mixer's images, as a share of the burst.
 _IMAGES = 2e-7
 _MIXING_BURSTS = 6
@@ -40,14 +43,18 @@ def mirror_share(claims: Claims) -> float:
 
 
 class Stray(NamedTuple):
-    """Upper bounds on energy. `direct` may add to a burst's in phase; the others are like noise.
-
-    `skirts` is what other bursts have outside their bands, which `csrd:sinr_db` counts too.
-    """
+    """Upper bounds on energy. `direct` may add to a burst's in phase; `diffuse` is like noise."""
 
     direct: float
-    skirts: float
     diffuse: float
+
+
+class Known(NamedTuple):
+    """The burst that is being measured, and the energy that its SINR says others put in its box."""
+
+    burst: int
+    box: Region
+    interference: float
 
 
 class _Source(NamedTuple):
@@ -123,40 +130,65 @@ class Background:
         stage = claims.top.front_end.phase_noise
         self._mask = np.array(stage.mask) if stage and stage.mask else None
 
-    def bound(self, region: Region, without: int = -1) -> Stray:
-        """What everything but the burst numbered `without` can add to a region."""
+    def bound(self, region: Region, own: Known | None = None) -> Stray:
+        """What all but the burst that is being measured can add to a region."""
         start, stop, lower, upper, _, _, burst, _ = self._table.T
         # A pulse's tails last a few symbols.
         tail = np.minimum(12 / np.maximum(upper - lower, 1e-12), (stop - start) / 2)
-        near = (start - tail < region.stop) & (stop + tail > region.start) & (burst != without)
+        near = (start - tail < region.stop) & (stop + tail > region.start)
+        if own:
+            near &= burst != own.burst
         if not near.any():
-            return Stray(0.0, 0.0, 0.0)
-        start, stop, lower, upper, power, reach, burst, is_product = self._table[near].T
+            return Stray(0.0, 0.0)
+        table = self._table[near]
+        start, stop, lower, upper, power, reach, burst, is_product = table.T
         width, length = upper - lower, stop - start
-        shared = np.maximum(np.minimum(stop, region.stop) - np.maximum(start, region.start), 0)
-        steady = (width == 0) | (is_product > 0)
-        active = np.minimum(np.where(steady, 1, _PEAK) * shared + tail[near] / 48, length)
-        energy = power * active
-        apart = ((lower + upper - region.lower - region.upper) / 2 + 0.5) % 1 - 0.5
-        gap = np.abs(apart) - (width + region.width) / 2
+        shared, gap = _meeting(table, region)
         meets, gap = gap <= 0, np.maximum(gap, 1e-12)
+        steady = (width == 0) | (is_product > 0)
+        energy = power * np.minimum(np.where(steady, 1, _PEAK) * shared + tail[near] / 48, length)
 
         # The window's leakage: a raised cosine's falls as the fifth power, a cut's as the first.
-        leak = 1 / (2 * np.pi**2 * gap * np.maximum(shared, 1))
+        leak = region.width / (gap + region.width) / (2 * np.pi**2 * gap * np.maximum(shared, 1))
         leak *= np.minimum(1, (gap * max(region.ramp, 1e-3)) ** -4.0)
-        diffuse = np.minimum(leak, 1) + (width > 0) * _IMAGES
+        leak = np.minimum(leak / (1 + width / gap / 8), 1) + (width > 0) * _IMAGES
         if self._mask is not None:
             offsets = np.log(gap * self._rate_hz)
             level_db = np.interp(offsets, np.log(self._mask[:, 0]), self._mask[:, 1])
-            diffuse += 2 * 10 ** (level_db / 10) * region.width * self._rate_hz
+            leak += 2 * 10 ** (level_db / 10) * region.width * self._rate_hz
         # Half a percent of a burst lies past each edge, and more if a carrier is switched.
-        skirt = 0.005 * _PEAK * np.minimum(1, region.width / (gap + width / 8))
+        skirt = 0.005 * _EDGE_PEAK * np.minimum(1, region.width / (gap + width / 8))
         skirt += np.minimum(1 / (np.pi**2 * gap * length), 1) * region.width / (gap + region.width)
-        skirt *= gap < reach
+        skirt *= energy * (gap < reach)
+        if own:
+            skirt = np.where(burst > 0, _known_skirts(skirt, table, region, own), skirt)
         spread = np.minimum(1, 3 * region.width / np.maximum(width, 1e-12))
-        diffuse = np.where(meets, is_product * spread, diffuse + skirt * (burst == 0))
-        return Stray(
-            float(energy @ (meets & (is_product == 0))),
-            float(energy @ (skirt * (~meets & (burst > 0)))),
-            float(energy @ diffuse),
-        )
+        diffuse = np.where(meets, is_product * spread * energy, skirt + leak * energy)
+        return Stray(float(energy @ (meets & (is_product == 0))), float(diffuse.sum()))
+
+
+def _meeting(table: Floats, region: Region) -> tuple[Floats, Floats]:
+    """The time that each source shares with a region, and the gap between their bands."""
+    start, stop, lower, upper = table.T[:4]
+    shared = np.maximum(np.minimum(stop, region.stop) - np.maximum(start, region.start), 0)
+    apart = ((lower + upper - region.lower - region.upper) / 2 + 0.5) % 1 - 0.5
+    return shared, np.abs(apart) - (upper - lower + region.width) / 2
+
+
+def _known_skirts(worst: Floats, table: Floats, region: Region, own: Known) -> Floats:
+    """A skirt is seldom near its worst. A burst's SINR says what it is inside that burst's box."""
+    box = own.box
+    (shared, gap), (shared_box, gap_box) = _meeting(table, region), _meeting(table, box)
+    longer = shared / np.maximum(shared_box, 1)
+    if region.start <= box.start and box.stop <= region.stop:
+        factor = 1.2 + _PEAK * (longer - 1)
+        if region.width < box.width:
+            factor = factor * min(1, _PEAK * region.width / box.width)
+    else:
+        factor = 2 * _PEAK * longer
+    nearer = np.clip(gap_box - gap, 0, region.width) / region.width
+    beyond = worst * np.minimum(3 * nearer, 1)
+    # A skirt that is not felt in the box cannot be strong a hair's breadth outside it.
+    beyond = np.where(nearer < 0.02, np.minimum(beyond, 30 * own.interference), beyond)
+    known = own.interference * factor + beyond
+    return np.where((shared_box > 0) & (longer <= 2), np.minimum(worst, known), worst)

@@ -50,7 +50,7 @@ class Emitter(Struct):
 
     label: str
     power_dbm: Decibels
-    antennas: Count = 1
+    waveform: dict[str, Any]
     link: Link = field(default_factory=Link)
 
 
@@ -96,6 +96,7 @@ class Burst(Struct, rename=_extension):
     label: str = field(name="core:label")
     burst: Count
     emitter: Count
+    family: str
     snr_db: Decibels
     snr_full_band_db: Decibels
     sinr_db: Decibels

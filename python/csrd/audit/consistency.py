@@ -57,6 +57,23 @@ def recording_failures(name: str, claims: Claims) -> Iterator[Failure]:
     for burst in claims.annotations:
         for fault in _burst_faults(claims, burst):
             yield Failure(name, fault, burst.burst)
+    for burst, other in _unlisted_overlaps(claims):
+        yield Failure(
+            name, f"its box meets that of burst {other}, but csrd:overlaps says not", burst
+        )
+
+
+def _unlisted_overlaps(claims: Claims) -> Iterator[tuple[int, int]]:
+    active: list[Burst] = []
+    for burst in sorted(claims.annotations, key=lambda burst: burst.start):
+        # Starts and ends are rounded, so boxes may share a sample without meeting.
+        active = [other for other in active if other.start + other.count > burst.start + 1]
+        for other in active:
+            if burst.lower_hz < other.upper_hz and other.lower_hz < burst.upper_hz:
+                for a, b in ((burst, other), (other, burst)):
+                    if b.burst not in a.overlaps:
+                        yield a.burst, b.burst
+        active.append(burst)
 
 
 def _outliers(values: Mapping[str, tuple[float, ...]], tolerance: float) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csrd.audit.background import Background
+from csrd.audit.background import Background, Known
 from csrd.audit.claims import Claims, ratio
 from csrd.audit.probe import Probe, Read, Region, Spectrum
 
@@ -72,14 +72,11 @@ class Meter:
         compression_db = 1.5 * ratio(-(amplifier.backoff_db or 0.0) / 2) if amplifier else 0.0
         self._loss = ratio(_CALIBRATION_DB + min(compression_db, 100))
 
-    def read(
-        self, spectrum: Spectrum, region: Region, without: int = -1, interference: float = math.inf
-    ) -> Reading:
-        """Sums a region's band. `interference` is what the labels say that other bursts add."""
+    def read(self, spectrum: Spectrum, region: Region, own: Known | None = None) -> Reading:
+        """Sums a region's band."""
         energies = self.probe.energies(spectrum, region.lower, region.upper)
         energy, cells = float(np.sum(energies)), len(energies) * spectrum.cells_per_bin
-        direct, skirts, diffuse = self.background.bound(region, without)
-        diffuse += min(skirts, 2 * interference + skirts / 10)
+        direct, diffuse = self.background.bound(region, own)
         most = energy * self._loss
         step_power = self.probe.step_power(region)
         if step_power <= 2:  # The noise dithers the quantiser, whose error is then white.

@@ -14,6 +14,8 @@ from csrd.audit.sighting import Sighting, Strip
 _FADING_RISK = 1e-6
 # The band's own measurement, and the share of a burst that any strip may hold.
 _MARGIN, _LEAST_SHARE = 1.3, 0.002
+# What a moved box is taken to leave outside, relative to an even spread: edges are weaker.
+_SPILL = 0.75
 
 Group = Sequence[tuple[Sighting, Strip]]
 
@@ -63,7 +65,7 @@ def _check_box(sightings: Sequence[Sighting], found: Findings) -> set[str]:
         side = key[0]
         for group in _groups(sightings, key):
             reading, allowed = pool(strip.reading for _, strip in group), _allowance(group)
-            spilled = sum(seen.energy * strip.size for seen, strip in group) / 2
+            spilled = _SPILL * sum(seen.energy * strip.size for seen, strip in group)
             if reading.supposing(spilled).excess(allowed) > LIMIT:
                 watched.add(side)
             if side not in failed and reading.excess(allowed) > LIMIT:
@@ -108,7 +110,7 @@ def _obstacle(seen: Sighting, watched: set[str]) -> str | None:
         if min(_snr_sigmas([alone], 0.5), _snr_sigmas([alone], 2.0)) > LIMIT:
             return "another signal may lie in its box"
         return "too weak or too short to measure"
-    if any(side not in watched for side, _ in seen.strips):
+    if any(size and side not in watched for side, size in seen.strips):
         return "its SNR was checked, but noise or neighbours hide an edge"
     return None
 
@@ -118,6 +120,9 @@ def judge(sightings: Sequence[Sighting], found: Findings) -> None:
     usable = [seen for seen in sightings if not seen.burst.clipped]
     _check_snr(usable, found)
     watched = _check_box(usable, found)
+    # A moved box also loses energy, which shows even where neighbours hide its surroundings.
+    if any(_snr_sigmas([seen], 1 - _SPILL / 4) > LIMIT for seen in usable):
+        watched |= {side for seen in usable for side, _ in seen.strips}
     for seen in sightings:
         if obstacle := _obstacle(seen, watched):
             found.unjudged[obstacle] += 1
