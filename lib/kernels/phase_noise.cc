@@ -11,14 +11,14 @@ constexpr int half_length = 16; // Of each level's filter.
 constexpr int grid = 32;        // Steps from 0 to a level's Nyquist frequency.
 constexpr int span = 8;         // Of the interpolator between levels.
 
-double density(const std::vector<std::array<double, 2>>& mask, double offset_hz) {
-    const auto above = std::find_if(mask.begin(), mask.end(),
-                                    [=](const auto& point) { return point[0] > offset_hz; });
+// Takes the mask with the logarithms of its offsets.
+double level_db(const std::vector<std::array<double, 2>>& mask, double log_hz) {
+    const auto above =
+        std::ranges::find_if(mask, [=](const auto& point) { return point[0] > log_hz; });
     if (above == mask.begin() || above == mask.end())
-        return power_ratio(above == mask.begin() ? mask.front()[1] : mask.back()[1]);
+        return above == mask.begin() ? mask.front()[1] : mask.back()[1];
     const auto &low = above[-1], &high = above[0];
-    const double along = std::log(offset_hz / low[0]) / std::log(high[0] / low[0]);
-    return power_ratio(low[1] + along * (high[1] - low[1]));
+    return low[1] + (log_hz - low[0]) / (high[0] - low[0]) * (high[1] - low[1]);
 }
 
 // The share of the power that a level, and those below it, carry at its own frequency f.
@@ -27,17 +27,23 @@ double crossover(double f) {
     return 1 - x * x * x * (10 - 15 * x + 6 * x * x);
 }
 
-// Row n turns amplitudes on the grid into tap n from the middle.
-const auto& synthesis() {
-    static const auto matrix = [] {
-        std::array<std::array<double, grid + 1>, half_length + 1> rows;
-        for (int n = 0; n <= half_length; ++n)
-            for (int k = 0; k <= grid; ++k)
-                rows[n][k] = std::cos(pi * n * k / grid) / (k % grid ? grid : 2 * grid) *
-                             kaiser(n / (half_length + 1.0), 2.5);
-        return rows;
+struct grid_point {
+    double log_frequency;
+    std::array<float, half_length + 1> taps; // From the middle, in turns, for a unit amplitude.
+};
+
+const auto& grid_points() {
+    static const auto points = [] {
+        std::array<grid_point, grid + 1> result;
+        for (int k = 0; k <= grid; ++k) {
+            result[k].log_frequency = std::log(0.5 * k / grid);
+            for (int n = 0; n <= half_length; ++n)
+                result[k].taps[n] = std::cos(pi * n * k / grid) / (k % grid ? grid : 2 * grid) *
+                                    kaiser(n / (half_length + 1.0), 2.5) / (2 * pi);
+        }
+        return result;
     }();
-    return matrix;
+    return points;
 }
 
 } // namespace
@@ -50,20 +56,23 @@ phase_noise_source::phase_noise_source(const phase_noise_settings& s) {
         if (i > 0 && s.mask[i][0] <= s.mask[i - 1][0])
             refuse("mask offsets must ascend, but ", s.mask[i][0], " follows ", s.mask[i - 1][0]);
     }
+    auto mask = s.mask;
+    for (auto& point : mask) point[0] = std::log(point[0]);
     for (double hz = rate("sample_rate_hz", s.sample_rate_hz);; hz /= 4) {
         const bool top = d_levels.empty(), bottom = hz * 0.06 <= s.mask[0][0];
-        double amplitudes[grid + 1];
+        const double log_hz = std::log(hz);
+        std::vector<float> taps(2 * half_length + 1);
         for (int k = 0; k <= grid; ++k) {
             const double f = 0.5 * k / grid;
             const double share = (top ? 1 : crossover(f)) - (bottom ? 0 : crossover(4 * f));
-            amplitudes[k] = share > 0 ? std::sqrt(share * density(s.mask, f * hz) * hz) : 0;
+            if (share <= 0) continue;
+            const grid_point& point = grid_points()[k];
+            const float amplitude = std::sqrt(share * hz) *
+                                    amplitude_ratio(level_db(mask, point.log_frequency + log_hz));
+            for (int n = 0; n <= half_length; ++n)
+                taps[half_length + n] += amplitude * point.taps[n];
         }
-        std::vector<float> taps(2 * half_length + 1);
-        for (int n = 0; n <= half_length; ++n) {
-            double tap = 0;
-            for (int k = 0; k <= grid; ++k) tap += synthesis()[n][k] * amplitudes[k];
-            taps[half_length - n] = taps[half_length + n] = tap / (2 * pi);
-        }
+        std::copy_n(taps.rbegin(), half_length, taps.begin());
         d_levels.push_back({taps, stream_key(s.seed, phase_noise_role + d_levels.size()), {}});
         if (bottom) break;
     }
