@@ -190,5 +190,13 @@ def _known_skirts(worst: Floats, table: Floats, region: Region, own: Known) -> F
     beyond = worst * np.minimum(3 * nearer, 1)
     # A skirt that is not felt in the box cannot be strong a hair's breadth outside it.
     beyond = np.where(nearer < 0.02, np.minimum(beyond, 30 * own.interference), beyond)
-    known = own.interference * factor + beyond
+    # A burst splatters as it switches on or off, which the box may not have felt.
+    start, stop, lower, upper, power = table.T[:5]
+    switches = sum(
+        (region.start < edge) & (edge < region.stop) & ((edge <= box.start) | (box.stop <= edge))
+        for edge in (start, stop)
+    )
+    distance = np.maximum(gap, 1e-12) + (upper - lower) / 4
+    splatter = _PEAK * power * region.width / (4 * np.pi**2 * distance * (distance + region.width))
+    known = own.interference * factor + beyond + switches * splatter
     return np.where((shared_box > 0) & (longer <= 2), np.minimum(worst, known), worst)
