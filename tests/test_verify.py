@@ -53,7 +53,7 @@ def small(original, tmp_path):
 
 @pytest.fixture
 def scenario(paper, tmp_path):
-    """The smallest scenario with several receivers, antennas and bursts, and a clear first burst."""
+    """The smallest with several receivers, antennas and bursts, of which the first is clear."""
 
     def fits(folder):
         first = json.loads(min(folder.glob("*.sigmf-meta")).read_text())

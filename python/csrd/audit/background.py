@@ -14,6 +14,8 @@ Floats = NDArray[np.float64]
 
 # How far a part of a burst may stand above its mean: in time, and at its band's edge.
 _PEAK, _EDGE_PEAK = 6.0, 4.0
+# The same where its own band is in the region, with no other margin: a loud syllable.
+_CREST = 100.0
 # The band mixer's images, as a share of the burst.
 _IMAGES = 2e-7
 _MIXING_BURSTS = 6
@@ -146,7 +148,8 @@ class Background:
         shared, gap = _meeting(table, region)
         meets, gap = gap <= 0, np.maximum(gap, 1e-12)
         steady = (width == 0) | (is_product > 0)
-        energy = power * np.minimum(np.where(steady, 1, _PEAK) * shared + tail[near] / 48, length)
+        peak = np.where(steady, 1, np.where(meets, _CREST, _PEAK))
+        energy = power * np.minimum(peak * shared + tail[near] / 48, length)
 
         # The window's leakage: a raised cosine's falls as the fifth power, a cut's as the first.
         leak = region.width / (gap + region.width) / (2 * np.pi**2 * gap * np.maximum(shared, 1))

@@ -57,9 +57,9 @@ def recording_failures(name: str, claims: Claims) -> Iterator[Failure]:
     for burst in claims.annotations:
         for fault in _burst_faults(claims, burst):
             yield Failure(name, fault, burst.burst)
-    for burst, other in _unlisted_overlaps(claims):
+    for number, other in _unlisted_overlaps(claims):
         yield Failure(
-            name, f"its box meets that of burst {other}, but csrd:overlaps says not", burst
+            name, f"its box meets that of burst {other}, but csrd:overlaps says not", number
         )
 
 
