@@ -120,6 +120,10 @@ def test_a_payload_file_is_sent_and_saved(tmp_path):
         assert np.array_equal(saved["burst_1_symbols"], bits.reshape(-1, 3) @ [4, 2, 1])
         assert np.allclose(np.abs(saved["emitter_1_points"]), 1)
     assert len(json.loads((tmp_path / "out/manifest.json").read_text())["input_files"]) == 1
+    csrd("verify", tmp_path / "out")
+    packed = next(tmp_path.rglob("*_Payloads.npz"))
+    packed.write_bytes(packed.read_bytes()[:10] + b"\x55" + packed.read_bytes()[11:])
+    csrd("verify", tmp_path / "out", status=1)
 
 
 def test_the_users_audio_is_what_is_sent(tmp_path):

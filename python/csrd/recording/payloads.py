@@ -1,6 +1,6 @@
 """Saves what each burst sent, for demodulation and bit-error work."""
 
-from pathlib import Path
+import io
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,8 @@ from csrd.scenario.plan import Scenario
 from csrd.waveforms.waveform import Modulator
 
 
-def save_payloads(plan: Scenario, path: Path) -> None:
-    """Writes a NumPy archive. docs/classes.md names its arrays."""
+def pack_payloads(plan: Scenario) -> bytes:
+    """A NumPy archive. docs/classes.md names its arrays."""
     arrays: dict[str, Any] = {}
     for number, emitter in enumerate(plan.emitters, 1):
         if (points := emitter.waveform.settings.get("points")) is not None:
@@ -29,5 +29,5 @@ def save_payloads(plan: Scenario, path: Path) -> None:
         places = 1 << np.arange(waveform.bits_per_symbol, dtype=np.uint16)[::-1]
         arrays[f"burst_{number}_bits"] = bits
         arrays[f"burst_{number}_symbols"] = bits.reshape(-1, len(places)) @ places
-    with path.open("xb") as file:
-        np.savez(file, **arrays)
+    np.savez(packed := io.BytesIO(), **arrays)
+    return packed.getvalue()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from csrd.recording.bulk import BulkWriter
 from csrd.recording.layout import frame_name, recording_name, scenario_name
 from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION, Report, recording_metadata
-from csrd.recording.payloads import save_payloads
+from csrd.recording.payloads import pack_payloads
 from csrd.recording.staging import Staging
 from csrd.scenario.plan import Scenario
 
@@ -38,11 +38,14 @@ def _to_int16(samples: Samples) -> NDArray[np.int16]:
     return np.clip(np.rint(scaled, out=scaled), -32768, 32767, out=scaled).astype("<i2")
 
 
-def _write_json(path: str, document: dict[str, Any]) -> bytes:
-    text = msgspec.json.encode(document) + b"\n"
+def _write(path: str, contents: bytes) -> bytes:
     with open(path, "xb") as file:
-        file.write(text)
-    return text
+        file.write(contents)
+    return contents
+
+
+def _write_json(path: str, document: dict[str, Any]) -> bytes:
+    return _write(path, msgspec.json.encode(document) + b"\n")
 
 
 class DatasetWriter:
@@ -69,10 +72,11 @@ class DatasetWriter:
         self._folder = f"{self._staging.folder}/{scenario_name(plan.number)}"
         if receiver == antenna == 0:
             os.mkdir(self._folder)
+            self._shared = {}
             if plan.config.recording.payloads:
-                save_payloads(
-                    plan, Path(self._folder, f"{scenario_name(plan.number)}_Payloads.npz")
-                )
+                packed = pack_payloads(plan)
+                _write(f"{self._folder}/{scenario_name(plan.number)}_Payloads.npz", packed)
+                self._shared = {"csrd:payloads_xxh3_64": xxhash.xxh3_64_hexdigest(packed)}
         self._name = recording_name(plan.number, receiver + 1, antenna + 1)
         self._bulk.begin(f"{self._folder}/{self._name}.sigmf-data")
         self._hashes: dict[str, Any] = {"csrd:xxh3_64": xxhash.xxh3_64()}
@@ -93,7 +97,9 @@ class DatasetWriter:
         self._bulk.end()
         plan = self._plan
         metadata = recording_metadata(plan, self._receiver, self._antenna, report)
-        metadata["global"] |= {key: digest.hexdigest() for key, digest in self._hashes.items()}
+        metadata["global"] |= self._shared | {
+            key: digest.hexdigest() for key, digest in self._hashes.items()
+        }
         text = _write_json(f"{self._folder}/{self._name}.sigmf-meta", metadata)
         self._streams.append({"name": self._name, "hash": hashlib.sha512(text).hexdigest()})
         if self._antenna + 1 == plan.receivers[self._receiver].antennas:

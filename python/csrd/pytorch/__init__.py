@@ -1,0 +1,1 @@
+"""PyTorch datasets, of stored recordings and of endless generation."""
