@@ -1,67 +1,25 @@
-"""Times `csrd generate` back to back with baselines, and prints the ratios.
+"""Times `csrd generate` back to back with baselines. Further options are passed on to it.
 
-    ./run python benchmarks/scenes.py csrd2025 -n 200 [--peer NAME=COMMAND]...
-
-The built-in baseline only draws complex noise with NumPy and writes it. A peer is any command that
-prints JSON with `samples_per_cpu_s` in it.
+./run python benchmarks/scenes.py csrd2025 -n 200 [--peer NAME=COMMAND]...
 """
 
-import argparse
-import re
-import shlex
-import statistics
-import subprocess
-import tempfile
-import time
-from functools import partial
-
-import numpy as np
 from costs import steady_cost
-
-
-def numpy_noise(files: int = 300, samples: int = 200_000) -> float:
-    generator = np.random.default_rng(0)
-    with tempfile.TemporaryDirectory() as folder:
-        began = time.process_time()
-        for number in range(files):
-            generator.standard_normal((samples, 2), np.float32).tofile(f"{folder}/{number}")
-        return files * samples / (time.process_time() - began)
-
-
-def peer(command: str) -> float:
-    printed = subprocess.run(
-        shlex.split(command), capture_output=True, text=True, check=True
-    ).stdout
-    return float(re.findall(r'"samples_per_cpu_s": ([\d.e+]+)', printed)[0])
+from ratios import compare, parser
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("config")
-    parser.add_argument("-n", type=int, default=200, help="scenarios timed")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--peer", action="append", default=[], metavar="NAME=COMMAND")
-    options, passed_on = parser.parse_known_args()
-    baselines = {"NumPy noise": numpy_noise}
-    for name, _, command in (text.partition("=") for text in options.peer):
-        baselines[name] = partial(peer, command)
+    arguments = parser(__doc__)
+    arguments.add_argument("-n", type=int, default=200, help="scenarios timed")
+    options, passed_on = arguments.parse_known_args()
+    peaks_mb = []
 
-    ours, theirs = [], {name: [] for name in baselines}
-    for _ in range(options.rounds):
+    def ours() -> float:
         cost = steady_cost([options.config, *passed_on], options.n)
-        ours.append(cost.samples / cost.cpu_s)
-        for name, baseline in baselines.items():
-            theirs[name].append(baseline())
-    print(f"gr-csrd: {statistics.median(ours) / 1e6:.1f} M samples per CPU-second")
-    print(f"Largest process: {cost.peak_mb:.0f} MB")
-    for name, rates in theirs.items():
-        ratios = sorted(own / rate for own, rate in zip(ours, rates, strict=True))
-        print(
-            f"{name}: {statistics.median(rates) / 1e6:.2f} M; gr-csrd is "
-            f"{statistics.median(ratios):.1f} times as fast ({ratios[0]:.1f} to {ratios[-1]:.1f})"
-        )
+        peaks_mb.append(cost.peak_mb)
+        return cost.samples / cost.cpu_s
+
+    compare(ours, options)
+    print(f"Largest process: {max(peaks_mb):.0f} MB")
 
 
 if __name__ == "__main__":

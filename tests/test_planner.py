@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import combinations, pairwise
 
 import pytest
@@ -91,3 +92,12 @@ def test_overlap_is_controlled(share):
 def test_a_plan_that_cannot_fit_says_why(setting, message):
     with pytest.raises(InputError, match=message):
         plans(1, setting)
+
+
+def test_radioml_has_equal_counts_for_each_class_and_snr():
+    cells = Counter(
+        (plan.emitters[0].member.name, plan.emitters[0].links[0].snr_db, plan.sample_count)
+        for plan in plans(2 * 624, preset="radioml")
+    )
+    assert len(cells) == 24 * 26
+    assert set(cells.values()) == {2}

@@ -40,6 +40,11 @@ class Draw(Generic[T]):
         self.ends = ends
         self.draw = draw
 
+    @property
+    def is_range(self) -> bool:
+        """Whether it takes values between its ends."""
+        return isinstance(self.spec, list) or "log_uniform" in str(self.spec)
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Draw) and self.spec == other.spec
 

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from csrd.errors import InputError
 from csrd.recording.layout import note_request, scenario_folder
 from csrd.recording.manifest import claim_folder, describe
 from csrd.recording.staging import remove_abandoned
@@ -72,6 +74,10 @@ def generate_dataset(
     on_progress: Callable[[int], None] = lambda _: None,
 ) -> Totals:
     """Writes scenarios `first` to `first + count - 1`, leaving those that are there already."""
+    if not (find_spec("gnuradio") and find_spec("gnuradio.csrd")):
+        raise InputError(
+            "generating needs GNU Radio 3.10 and gr-csrd's blocks; see docs/install.md"
+        )
     numbers = range(first, first + count)
     planner = Planner(config, seed)
     for number in numbers[:_PLANS_CHECKED]:  # So that a config that cannot fit writes nothing.

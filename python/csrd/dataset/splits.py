@@ -1,5 +1,6 @@
 """The 8:1:1 division into training, validation and test data."""
 
+from functools import lru_cache
 from typing import Literal
 
 from xxhash import xxh3_64_intdigest
@@ -11,12 +12,24 @@ _TRAIN: tuple[Split, ...] = ("train",)
 _TEN: tuple[Split, ...] = (*_TRAIN * 8, "val", "test")
 
 
+@lru_cache(4)
+def _turn(ten: int) -> int:
+    """Each later ten is rotated, or a class that cycles with the index could miss a split."""
+    return xxh3_64_intdigest(b"%d" % ten) if ten else 0
+
+
 def scenario_split(scenario: int) -> Split:
     """The split of a scenario, counted from 1. Scenarios 1-10, 11-20 ... each divide exactly."""
     ten, place = divmod(scenario - 1, 10)
-    # Each later ten is rotated, or a class that cycles with the index could miss a split.
-    turn = xxh3_64_intdigest(b"%d" % ten) if ten else 0
-    return _TEN[(place + turn) % 10]
+    return _TEN[(place + _turn(ten)) % 10]
+
+
+def nth_scenario(split: Split, index: int) -> int:
+    """The number of a split's scenario `index`, counted from 0."""
+    ten, place = divmod(index, _TEN.count(split))
+    return sorted(10 * ten + 1 + (at - _turn(ten)) % 10 for at in range(10) if _TEN[at] == split)[
+        place
+    ]
 
 
 def frame_split(name: str, scenario: int | None) -> Split:

@@ -1,8 +1,11 @@
 """Keeps the generator flowgraph running, and feeds it plans."""
 
+import atexit
+import os
 import queue
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Self
 
 from gnuradio import csrd as blocks
@@ -16,34 +19,62 @@ from csrd.scenario.plan import Scenario
 # Each hop between blocks costs a thread switch a buffer.
 _BUFFER_ITEMS = 65536
 
+_running: set["Runner"] = set()
+
+
+def _block_failed(message: str) -> None:
+    found = re.match(r"ERROR thread\[.*?<block (.*?)\((\d+)\)>\]: (.*)", message)
+    for runner in list(_running):
+        if found and int(found[2]) in runner.block_ids:
+            runner.fail(RunError(f"the {found[1]} block failed: {found[3]}"))
+
+
+def _close_all() -> None:
+    for runner in list(_running):
+        runner.close()
+
+
+@cache
+def _watch() -> None:
+    blocks.on_block_error(_block_failed)
+    atexit.register(_close_all)  # A graph that outlives the interpreter aborts the process.
+
 
 class Runner:
     """One long-lived graph, whose recordings go to `store`. Use it in a `with` statement."""
 
     def __init__(self, store: Store) -> None:
         self._events: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+        self._process = os.getpid()
         self._graph = generator(config="", folder="")
         self._source = self._graph.scenario_source
         self._graph.sigmf_sink.redirect(store, self._events.put)
-        for block in vars(self._graph).values():
+        own = [block for block in vars(self._graph).values() if hasattr(block, "to_basic_block")]
+        self.block_ids = {block.to_basic_block().unique_id() for block in own}
+        for block in own:
             if isinstance(block, gr.block) and block.output_signature().max_streams() == 1:
                 block.set_min_output_buffer(0, _BUFFER_ITEMS)
-        blocks.on_block_error(self._block_failed)
 
     def __enter__(self) -> Self:
+        _watch()
+        _running.add(self)
         self._graph.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._source.finish()
-        self._graph.stop()
-        self._graph.wait()
+        self.close()
 
-    def _block_failed(self, message: str) -> None:
-        found = re.match(r"ERROR thread\[.*?<block (.*?)\(\d+\)>\]: (.*)", message)
-        self._events.put(
-            RunError("the {} block failed: {}".format(*found.groups()) if found else message)
-        )
+    def close(self) -> None:
+        """Stops the graph. A forked child has none of its threads, so it leaves it be."""
+        if self in _running and self._process == os.getpid():
+            self._source.finish()
+            self._graph.stop()
+            self._graph.wait()
+            _running.remove(self)
+
+    def fail(self, error: Exception) -> None:
+        """Makes `run` raise."""
+        self._events.put(error)
 
     def run(self, plans: Sequence[Scenario]) -> None:
         """Returns when the store has taken all recordings of these plans."""

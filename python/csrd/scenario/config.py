@@ -159,6 +159,11 @@ class Config(Section):
         default={"analog": 0.2, "digital": 0.8},
         description="Classes and families: a list, or a mapping to weights.",
     )
+    balanced: bool = Field(
+        default=False,
+        description="Scenarios take the classes in turn, and then the choices of `channel.snr_db`, "
+        "in place of drawing them. Weights do not apply.",
+    )
     sources: SourcesConfig = section("Payloads.")
     frame: FrameConfig = section("Rate, length and band.")
     placement: PlacementConfig = section("Time and frequency plan.")
@@ -176,6 +181,9 @@ class Config(Section):
             raise ValueError(f"placement.mode {mode} needs frame.sample_rate_hz and sample_count")
         if mode == "centred" and not frame.monitored_band[0] < 0 < frame.monitored_band[1]:
             raise ValueError("placement.mode centred needs a frame.monitored_band about 0")
+        snr_db = self.channel.snr_db
+        if self.balanced and snr_db and snr_db.is_range:
+            raise ValueError("balanced needs channel.snr_db to be a constant or a {choice: [...]}")
         return self
 
     @field_validator("custom_classes")

@@ -7,7 +7,7 @@ from random import Random
 import msgspec
 import xxhash
 
-from csrd.draws import weighted
+from csrd.draws import Draw, constant, weighted
 from csrd.errors import InputError
 from csrd.scenario.boxed import centre, scatter
 from csrd.scenario.config import Config
@@ -41,7 +41,8 @@ class Planner:
         self.seed = seed
         shares = class_shares(config.classes)
         self.inputs = Inputs(config)
-        self._draw_class = weighted([self.inputs.classes[name] for name in shares], shares.values())
+        self._classes = [self.inputs.classes[name] for name in shares]
+        self._draw_class = weighted(self._classes, shares.values())
 
     def plan(self, number: int) -> Scenario:
         """The plan of a scenario, counted from 1."""
@@ -56,6 +57,11 @@ class Planner:
         centre_hz = config.frame.centre_hz.draw(uniform)
         count = config.transmitters.count.draw(uniform) * (uniform() >= config.frame.empty_share)
         members = [self._draw_class(uniform) for _ in range(count)]
+        snr_db = config.channel.snr_db
+        if config.balanced:
+            turn, place = divmod(number - 1, len(self._classes))
+            members = [self._classes[place]] * count
+            snr_db = snr_db and constant(snr_db.ends[turn % len(snr_db.ends)])
         surroundings = Surroundings(config.channel, rng, centre_hz)
         least_hz = _SAMPLES_PER_DOPPLER * surroundings.greatest_doppler_hz
         layout = _PLACERS[config.placement.mode](
@@ -81,7 +87,7 @@ class Planner:
         for index, (signal, slots) in enumerate(zip(layout.signals, layout.slots, strict=True)):
             waveform = _fast_enough(signal, least_hz, layout)
             carrier_hz = centre_hz + slots[0].offset_hz
-            links = self._links(rng, surroundings, carrier_hz, waveform, receivers)
+            links = self._links(rng, surroundings, carrier_hz, waveform, receivers, snr_db)
             emitters.append(
                 Emitter(
                     signal.member,
@@ -124,8 +130,8 @@ class Planner:
         carrier_hz: float,
         waveform: Waveform,
         receivers: tuple[Receiver, ...],
+        snr_db: Draw[float] | None,
     ) -> tuple[Link, ...]:
-        snr_db = self.config.channel.snr_db
         offset_hz, drift = draw_oscillator(
             self.config.transmitters.front_end.carrier, rng, carrier_hz
         )

@@ -1,0 +1,142 @@
+"""A dataset that generates its frames in memory, through the same flowgraph as `csrd generate`."""
+
+import itertools
+import multiprocessing
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from msgspec.structs import replace
+from torch.utils.data import IterableDataset, get_worker_info
+
+from csrd.dataset.splits import SPLITS, Split, nth_scenario
+from csrd.errors import InputError
+from csrd.export.categories import categories
+from csrd.pytorch.items import Item
+from csrd.recording.memory import MemoryStore, RenderedFrame
+from csrd.recording.metadata import annotations
+from csrd.scenario.config import Config
+from csrd.scenario.loading import load_config
+from csrd.scenario.plan import Scenario
+from csrd.scenario.planner import Planner
+
+# With no length, each pass starts this many items after the last.
+_ENDLESS_EPOCH = 10**12
+_BATCH_SAMPLES = 2_000_000
+_BATCH_SCENARIOS = 128
+
+
+def _rank_and_ranks() -> tuple[int, int]:
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        return torch.distributed.get_rank(), torch.distributed.get_world_size()
+    return int(os.environ.get("RANK", "0")), int(os.environ.get("WORLD_SIZE", "1"))
+
+
+def _first_receiver_only(plan: Scenario) -> Scenario:
+    if len(plan.receivers) == 1:
+        return plan
+    emitters = tuple(replace(emitter, links=emitter.links[:1]) for emitter in plan.emitters)
+    return replace(plan, emitters=emitters, receivers=plan.receivers[:1])
+
+
+class SceneStream(IterableDataset):
+    """Item N is the first receiver's frame of the split's Nth scenario, counted from 0.
+
+    A pass yields `length` items on each distributed rank, or never ends. Each pass takes new items,
+    the first from `start`. Given the loader's `batch_size`, they also come in the same order for
+    any number of workers.
+    """
+
+    def __init__(
+        self,
+        config: str | Path | Config,
+        overrides: Iterable[str] = (),
+        *,
+        seed: int = 0,
+        split: Split = "train",
+        start: int = 0,
+        length: int | None = None,
+        batch_size: int = 1,
+    ) -> None:
+        if split not in SPLITS:
+            raise InputError(f"split is {split!r}, but must be one of {', '.join(SPLITS)}")
+        if start < 0 or batch_size < 1 or (length is not None and length < 1):
+            raise InputError("start must be at least 0, and length and batch_size at least 1")
+        self.config = config if isinstance(config, Config) else load_config(config, overrides)
+        self.seed, self.split, self.start = seed, split, start
+        self.length, self.batch_size = length, batch_size
+        self.class_names = list(categories(dict.fromkeys(self.config.custom_classes)))
+        Planner(self.config, seed).plan(1)  # Bad input shows here, and not in a worker.
+        # Workers iterate over copies, so the passes begun, and the workers that have joined the
+        # latest, are counted in shared memory.
+        self._passes = multiprocessing.get_context("spawn").Array("q", 2)
+        self._ranks: tuple[int, int] | None = None
+
+    def __len__(self) -> int:
+        if self.length is None:
+            raise TypeError("this stream is endless")
+        return self.length
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A spawned worker is not in the process group.
+        config = self.config.model_dump(mode="json")
+        return vars(self) | {"config": config, "_ranks": self._ranks or _rank_and_ranks()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, config=Config.model_validate(state["config"]))
+
+    def __iter__(self) -> Iterator[Item]:
+        worker = get_worker_info()
+        own, workers = (worker.id, worker.num_workers) if worker else (0, 1)
+        with self._passes.get_lock():
+            epoch, joined = self._passes[0], self._passes[1] + 1
+            self._passes[:] = (epoch + 1, 0) if joined >= workers else (epoch, joined)
+        rank, ranks = self._ranks or _rank_and_ranks()
+        first = self.start + epoch * (self.length * ranks if self.length else _ENDLESS_EPOCH) + rank
+        places = range(self.length) if self.length else itertools.count()
+        mine = (place for place in places if place // self.batch_size % workers == own)
+        return self._items(nth_scenario(self.split, first + place * ranks) for place in mine)
+
+    def _items(self, numbers: Iterator[int]) -> Iterator[Item]:
+        from csrd.flowgraphs.runner import Runner
+
+        planner, store = Planner(self.config, self.seed), MemoryStore()
+        labels = {name: place for place, name in enumerate(self.class_names)}
+        with Runner(store) as runner:
+            while True:
+                plans, samples = [], 0
+                for number in itertools.islice(numbers, _BATCH_SCENARIOS):
+                    plans.append(_first_receiver_only(planner.plan(number)))
+                    if (samples := samples + plans[-1].sample_count) > _BATCH_SAMPLES:
+                        break
+                if not plans:
+                    return
+                runner.run(plans)
+                frames, store.frames = store.frames, []
+                yield from [_item(frame, labels) for frame in frames]
+
+
+def _item(frame: RenderedFrame, labels: dict[str, int]) -> Item:
+    plan = frame.plan
+    notes = annotations(plan, frame.reports[0])
+    boxes = [
+        (
+            note["core:sample_start"],
+            note["core:sample_start"] + note["core:sample_count"],
+            note["core:freq_lower_edge"] - plan.centre_hz,
+            note["core:freq_upper_edge"] - plan.centre_hz,
+        )
+        for note in notes
+    ]
+    return Item(
+        iq=torch.from_numpy(frame.samples.T),
+        boxes=torch.from_numpy(np.array(boxes, np.float64).reshape(-1, 4)),
+        labels=torch.from_numpy(np.array([labels[note["core:label"]] for note in notes], np.int64)),
+        snr_db=torch.from_numpy(np.array([note["csrd:snr_db"] for note in notes], np.float32)),
+        sample_rate_hz=plan.sample_rate_hz,
+        scenario=plan.number,
+        receiver=1,
+    )
