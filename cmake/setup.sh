@@ -77,6 +77,11 @@ EOF
 
     # The library runs from the checkout, so that edits to it need no build.
     echo "$root/python" >"$(site_packages)/gr-csrd.pth"
+    if [[ $route == conda ]]; then
+        # Imported first, pip's PyTorch would load the system's C++ library, which is too old.
+        echo "import ctypes, sys; ctypes.CDLL(sys.prefix + '/lib/libstdc++.so.6')" \
+            >>"$(site_packages)/gr-csrd.pth"
+    fi
     ln -sf "$root/apps/csrd" "$prefix/bin/csrd"
 
     # The system's scripts name the system's Python, which cannot see this environment.

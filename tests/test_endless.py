@@ -114,4 +114,4 @@ def test_collate_pads_frames_of_different_shapes():
     batch = collate(items)
     for item, padded, (samples, antennas) in zip(items, batch["iq"], batch["shape"], strict=True):
         assert torch.equal(padded[:samples, :antennas], item["iq"])
-        assert padded.abs().sum() == pytest.approx(item["iq"].abs().sum(), rel=1e-3)
+        assert padded.count_nonzero() == item["iq"].count_nonzero()

@@ -86,7 +86,7 @@ class SceneStream(IterableDataset):
         return vars(self) | {"config": config, "_ranks": self._ranks or _rank_and_ranks()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, config=Config.model_validate(state["config"]))
+        self.__dict__ = state | {"config": Config.model_validate(state["config"])}
 
     def __iter__(self) -> Iterator[Item]:
         worker = get_worker_info()
