@@ -1,0 +1,1 @@
+"""Converts other generators' datasets to SigMF."""

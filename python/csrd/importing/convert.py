@@ -1,0 +1,114 @@
+"""Recognises a folder's format, and writes its frames as SigMF."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import closing, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import xxhash
+
+from csrd import __version__
+from csrd.errors import InputError
+from csrd.export.output import open_output
+from csrd.importing.matlab import MATLAB
+from csrd.importing.source import ImportedFrame, Object, Source
+from csrd.recording.discovery import RecordingFiles, whole_file
+from csrd.recording.layout import frame_name, recording_name
+from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION
+from csrd.recording.reader import open_recording
+from csrd.workers import OpenWorker, run_tasks
+
+FORMATS = (MATLAB,)
+
+
+def find_sources(folder: Path) -> list[Source]:
+    """The frames of the first format that `folder` holds."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    for known in FORMATS:
+        if sources := known.find(folder):
+            return sources
+    expected = ", or ".join(known.description for known in FORMATS)
+    raise InputError(f"{folder}: nothing to import; it should hold {expected}")
+
+
+def import_sources(
+    sources: list[Source],
+    out: Path,
+    *,
+    jobs: int | None = None,
+    advance: Callable[[int], None] = lambda count: None,
+) -> str:
+    """Writes each antenna's recording and each frame's collection, and returns a summary."""
+    bursts = 0
+    with open_output(out, [""]) as output:
+        worker: OpenWorker[tuple[int, Source], tuple[Path, int]]
+        worker = partial[Any](nullcontext, partial(_write_frame, output.scratch))
+        results = run_tasks(worker, enumerate(sources), jobs)
+        with closing(results):  # type: ignore[type-var]
+            for (_, source), (folder, count) in results:
+                for file in sorted(folder.iterdir()):
+                    if file.name in output:
+                        raise InputError(f"{source.path}: an earlier frame has the same numbers")
+                    output.add(file.name, file)
+                folder.rmdir()
+                bursts += count
+                advance(1)
+    return f"Wrote {len(sources)} frames with {bursts} bursts to {out}"
+
+
+def _write_frame(scratch: Path, task: tuple[int, Source]) -> tuple[Path, int]:
+    number, source = task
+    frame = source.read()
+    folder = scratch / str(number)
+    folder.mkdir()
+    streams = []
+    for antenna, heard in enumerate(frame.antennas, start=1):
+        name = recording_name(frame.scenario, frame.receiver, antenna)
+        meta, data = folder / f"{name}.sigmf-meta", folder / f"{name}.sigmf-data"
+        samples = np.ascontiguousarray(heard.samples, "<c8")
+        samples.tofile(data)
+        text = _json(_metadata(frame, antenna, xxhash.xxh3_64_hexdigest(samples.data)))
+        meta.write_bytes(text)
+        # Whatever our reader would refuse later is refused now, under the source's name.
+        open_recording(RecordingFiles(str(source.path), whole_file(meta), whole_file(data)))
+        streams.append({"name": name, "hash": hashlib.sha512(text).hexdigest()})
+    collection = {"core:version": SIGMF_VERSION, "core:streams": streams}
+    name = frame_name(frame.scenario, frame.receiver)
+    (folder / f"{name}.sigmf-collection").write_bytes(_json({"collection": collection}))
+    return folder, len(frame.antennas[0].annotations)
+
+
+def _metadata(frame: ImportedFrame, antenna: int, digest: str) -> Object:
+    heard = frame.antennas[antenna - 1]
+    used = {key.partition(":")[0] for item in (heard.fields, *heard.annotations) for key in item}
+    theirs = [
+        {"name": name, "version": "1.0.0", "optional": True}
+        for name in sorted(used - {"core", "csrd"})
+    ]
+    tuning = {} if heard.frequency_hz is None else {"core:frequency": heard.frequency_hz}
+    return {
+        "global": heard.fields
+        | {
+            "core:datatype": "cf32_le",
+            "core:version": SIGMF_VERSION,
+            "core:recorder": f"gr-csrd {__version__}",
+            "core:extensions": [*EXTENSIONS, *theirs],
+            "csrd:scenario": frame.scenario,
+            "csrd:receiver": frame.receiver,
+            "csrd:antenna": antenna,
+            "csrd:antennas": len(frame.antennas),
+            "csrd:sample_count": len(heard.samples),
+            "csrd:xxh3_64": digest,
+        },
+        "captures": [{"core:sample_start": 0, **tuning}],
+        "annotations": sorted(heard.annotations, key=lambda burst: burst["core:sample_start"]),
+    }
+
+
+def _json(document: Object) -> bytes:
+    return msgspec.json.encode(document) + b"\n"
