@@ -16,15 +16,21 @@ def demo(
         "csrd-demo"
     ),
 ) -> None:
-    """Generate a small dataset, convert it to COCO and draw it."""
+    """Generate a small dataset, convert it to COCO and report on it."""
     from csrd.export.output import open_output
     from csrd.export.picture import save_gallery
+    from csrd.report.page import build_page
 
-    dataset, converted, picture = output / "sigmf", output / "coco", "spectrograms.png"
+    dataset, converted = output / "sigmf", output / "coco"
+    picture, page = "spectrograms.png", "report.html"
     with open_output(output, [""]) as files:
-        files.check_free(picture)
+        for name in (picture, page):
+            files.check_free(name)
         generate("csrd2025", dataset, _SCENARIOS)
         coco(dataset, converted)
         save_gallery(converted, files.scratch / picture)
-        files.add(picture, files.scratch / picture)
-    print(f"\nRecordings:   {dataset}\nCOCO dataset: {converted}\nPicture:      {output / picture}")
+        (files.scratch / page).write_bytes(build_page(dataset))
+        for name in (picture, page):
+            files.add(name, files.scratch / name)
+    print(f"\nRecordings:   {dataset}\nCOCO dataset: {converted}")
+    print(f"Picture:      {output / picture}\nReport:       {output / page}")

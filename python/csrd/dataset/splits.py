@@ -1,6 +1,6 @@
 """The 8:1:1 division into training, validation and test data."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 from xxhash import xxh3_64_intdigest
@@ -27,9 +27,12 @@ def scenario_split(scenario: int) -> Split:
 def nth_scenario(split: Split, index: int) -> int:
     """The number of a split's scenario `index`, counted from 0."""
     ten, place = divmod(index, _TEN.count(split))
-    return sorted(10 * ten + 1 + (at - _turn(ten)) % 10 for at in range(10) if _TEN[at] == split)[
-        place
-    ]
+    return 10 * ten + 1 + _places(split, _turn(ten) % 10)[place]
+
+
+@cache
+def _places(split: Split, turn: int) -> list[int]:
+    return [place for place in range(10) if _TEN[(place + turn) % 10] == split]
 
 
 def frame_split(name: str, scenario: int | None) -> Split:

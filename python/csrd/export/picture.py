@@ -1,11 +1,14 @@
-"""Draws spectrograms with their boxes, from a COCO export."""
+"""Draws spectrograms with their boxes, from recordings or from a COCO export."""
 
 import heapq
+import io
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -15,98 +18,165 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox
+from numpy.typing import NDArray
 from PIL import Image
 
 from csrd.dataset.splits import SPLITS
 from csrd.errors import InputError
+from csrd.export.image import ImageOptions, render
 from csrd.export.instances import Record, first_instances
+from csrd.recording.reader import Recording
 
-_PAPER, _INK, _BOX = "#0d1117", "#c9d1d9", "#5ef2d6"
+PAPER, INK, ACCENT = "#0d1117", "#c9d1d9", "#5ef2d6"
 _COLUMNS = 3
 _SHOWN_DB = (-4.0, 55.0)
-_LONGEST_LABEL = 24
+_LONGEST_LABEL, _LONGEST_TITLE = 24, 48
+# A panel has no room for more names, and finding that out takes long.
+_MOST_LABELS = 100
 # Few colours keep the file small: speckle does not compress.
 _PALETTE_SIZE = 96
+# Candidates kept for each place in a gallery, which is more than a scenario has receivers.
+_SHORTLIST = 16
+
+Source = TypeVar("Source")
 
 
 class Panel(NamedTuple):
-    """An image's file and COCO record, its annotations with their `label`, and its grey scale."""
+    """Grey levels from `black_db` to `white_db`. Places are in milliseconds and kilohertz."""
 
-    png: Path
-    image: Record
-    annotations: list[Record]
+    title: str
+    pixels: NDArray[np.uint8]
     black_db: float
     white_db: float
+    extent: Bbox
+    tunings_hz: set[float | None]
+    boxes: list[tuple[str, Bbox]]
+
+
+class Candidate(NamedTuple, Generic[Source]):
+    """A frame that a gallery could show, and its bursts' SNRs."""
+
+    source: Source
+    scene: Hashable
+    snrs_db: list[float | None]
+
+
+def busiest(candidates: Iterable[Candidate[Source]], count: int) -> list[Source]:
+    """The `count` frames that show most, from different scenes if it can."""
+    # Receivers of one scenario hear the same bursts, so each scenario's clearest comes first.
+    seen: Counter[Hashable] = Counter()
+    turns = []
+    for candidate in heapq.nlargest(count * _SHORTLIST, candidates, key=_interest):
+        turns.append((seen[candidate.scene], candidate.source))
+        seen[candidate.scene] += 1
+    return [source for _, source in heapq.nsmallest(count, turns, key=lambda pair: pair[0])]
+
+
+def recording_panel(name: str, recording: Recording) -> Panel:
+    """A recording as `csrd coco` draws it by default."""
+    options = ImageOptions()
+
+    def place(start: int, stop: int, lower_hz: float, upper_hz: float) -> Bbox:
+        ms = 1e3 / recording.sample_rate_hz
+        return Bbox.from_extents(start * ms, lower_hz / 1e3, stop * ms, upper_hz / 1e3)
+
+    extent = place(0, recording.sample_count, *recording.band_hz)
+    boxes = [
+        (burst.label, box)
+        for burst in recording.annotations
+        if (
+            box := Bbox.intersection(
+                extent, place(burst.start, burst.stop, burst.lower_hz, burst.upper_hz)
+            )
+        )
+    ]
+    return Panel(
+        name.rpartition("/")[2],
+        render(recording, options).pixels,
+        options.black_db,
+        options.white_db,
+        extent,
+        {capture.frequency_hz for capture in recording.captures},
+        boxes,
+    )
+
+
+def draw_png(panels: Sequence[Panel], inches: tuple[float, float] = (4.3, 3.5)) -> bytes:
+    """A grid of panels of that size, with one colour scale."""
+    columns = min(len(panels), _COLUMNS)
+    rows = math.ceil(len(panels) / columns)
+    size = (inches[0] * columns + 0.8, inches[1] * rows)
+    figure = Figure(size, dpi=100, facecolor=PAPER, layout="constrained")
+    canvas = FigureCanvasAgg(figure)
+    grid = [figure.add_subplot(rows, columns, place + 1) for place in range(len(panels))]
+    shown = [_draw_panel(axes, panel) for axes, panel in zip(grid, panels, strict=True)]
+    scale = figure.colorbar(shown[0], ax=grid, aspect=6.3 * size[1], pad=0.012, extend="max")
+    scale.set_label("Power above the noise floor (dB)", color=INK, size=9)
+    style(scale.ax)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # Labels in any script.
+        figure.draw_without_rendering()  # Labels are placed in the final layout.
+        figure.set_layout_engine("none")
+        for axes, panel in zip(grid, panels, strict=True):
+            _label_boxes(axes, panel)
+        canvas.draw()  # type: ignore[no-untyped-call]
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba()))  # type: ignore[no-untyped-call]
+    picture = picture.convert("RGB").quantize(_PALETTE_SIZE, Image.Quantize.MAXCOVERAGE, kmeans=2)
+    picture.save(png := io.BytesIO(), "PNG", optimize=True)
+    return png.getvalue()
 
 
 def save_gallery(coco_dir: Path, path: Path, count: int = 6) -> None:
-    """Saves a PNG of the `count` busiest spectrograms, from different scenarios if it can."""
-    panels = _busiest(coco_dir, count)
+    """Saves a PNG of an export's `count` busiest spectrograms."""
+    panels = [load() for load in busiest(_exported(coco_dir), count)]
     if not panels:
         raise InputError(f"{coco_dir}: no images to draw")
-    columns = min(len(panels), _COLUMNS)
-    rows = math.ceil(len(panels) / columns)
-    figure = Figure(
-        (4.3 * columns + 0.8, 3.5 * rows), dpi=100, facecolor=_PAPER, layout="constrained"
-    )
-    canvas = FigureCanvasAgg(figure)
-    grid = [figure.add_subplot(rows, columns, place + 1) for place in range(len(panels))]
-    shown = [draw_panel(axes, panel) for axes, panel in zip(grid, panels, strict=True)]
-    scale = figure.colorbar(shown[0], ax=grid, aspect=22 * rows, pad=0.012, extend="max")
-    scale.set_label("Power above the noise floor (dB)", color=_INK, size=9)
-    _style(scale.ax)
-    figure.draw_without_rendering()  # Labels are placed in the final layout.
-    figure.set_layout_engine("none")
-    for axes, panel in zip(grid, panels, strict=True):
-        label_boxes(axes, panel)
-    canvas.draw()  # type: ignore[no-untyped-call]
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba()))  # type: ignore[no-untyped-call]
-    picture = picture.convert("RGB").quantize(_PALETTE_SIZE, Image.Quantize.MAXCOVERAGE, kmeans=2)
-    picture.save(path, "PNG", optimize=True)
+    path.write_bytes(draw_png(panels))
 
 
-def draw_panel(axes: Axes, panel: Panel) -> AxesImage:
-    """Draws one spectrogram and its true boxes, in milliseconds and kilohertz."""
-    image = panel.image
-    with Image.open(panel.png) as png:
-        level_db = panel.black_db + np.asarray(png) * ((panel.white_db - panel.black_db) / 255)
-    whole = _place(image, [0, 0, image["width"], image["height"]])
+def style(axes: Axes) -> None:
+    """Gives axes the colours of the dark page."""
+    axes.tick_params(colors=INK, labelsize=8, length=2.5)
+    for spine in axes.spines.values():
+        spine.set_color("#30363d")
+
+
+def _draw_panel(axes: Axes, panel: Panel) -> AxesImage:
+    whole = panel.extent
     shown = axes.imshow(
-        level_db,
+        panel.black_db + panel.pixels * ((panel.white_db - panel.black_db) / 255),
         cmap="magma",
         vmin=_SHOWN_DB[0],
         vmax=_SHOWN_DB[1],
         extent=(whole.x0, whole.x1, whole.y0, whole.y1),
         aspect="auto",
     )
-    for annotation in panel.annotations:
-        box = _place(image, annotation["bbox_exact"])
+    for _, box in panel.boxes:
         axes.add_patch(
-            Rectangle((box.x0, box.y0), box.width, box.height, fill=False, color=_BOX, lw=0.9)
+            Rectangle((box.x0, box.y0), box.width, box.height, fill=False, color=ACCENT, lw=0.9)
         )
-    tunings = {capture["frequency_hz"] for capture in image["captures"]}
-    centre_hz = tunings.pop() if len(tunings) == 1 else None
+    centre_hz = next(iter(panel.tunings_hz)) if len(panel.tunings_hz) == 1 else None
     centre = f" from {centre_hz / 1e6:.1f} MHz" if centre_hz else ""
-    axes.set_title(_shorten(panel.png.stem, 48), loc="left", color=_INK, size=9)
-    axes.set_xlabel("Time (ms)", color=_INK, size=9)
-    axes.set_ylabel(f"Offset{centre} (kHz)", color=_INK, size=9)
-    _style(axes)
+    title = _shorten(panel.title, _LONGEST_TITLE)
+    axes.set_title(title, loc="left", color=INK, size=9, parse_math=False)
+    axes.set_xlabel("Time (ms)", color=INK, size=9)
+    axes.set_ylabel(f"Offset{centre} (kHz)", color=INK, size=9)
+    style(axes)
     return shown
 
 
-def label_boxes(axes: Axes, panel: Panel) -> None:
+def _label_boxes(axes: Axes, panel: Panel) -> None:
     """Names each box at the first of its corners where the name is in view and covers no other."""
     taken: list[Bbox] = []
     view = axes.get_window_extent().padded(1)
-    for annotation in panel.annotations:
-        box = _place(panel.image, annotation["bbox_exact"])
+    for label, box in panel.boxes[:_MOST_LABELS]:
         text = axes.text(
             0,
             0,
-            _shorten(annotation["label"], _LONGEST_LABEL),
+            _shorten(label, _LONGEST_LABEL),
             size=7,
-            color=_PAPER,
-            bbox={"facecolor": _BOX, "edgecolor": "none", "pad": 0.8},
+            color=PAPER,
+            bbox={"facecolor": ACCENT, "edgecolor": "none", "pad": 0.8},
             parse_math=False,
             clip_on=True,
         )
@@ -126,26 +196,13 @@ def label_boxes(axes: Axes, panel: Panel) -> None:
             text.remove()
 
 
-def _busiest(coco_dir: Path, count: int) -> list[Panel]:
-    scenes: dict[object, list[Panel]] = defaultdict(list)
-    for panel in _panels(coco_dir):
-        scenes[panel.image["scenario"] or panel.png].append(panel)
-    # Receivers of one scenario hear the same bursts, so each scenario's clearest comes first.
-    ranked = (
-        ((-turn, _interest(panel)), panel)
-        for scene in scenes.values()
-        for turn, panel in enumerate(sorted(scene, key=_interest, reverse=True))
-    )
-    return [panel for _, panel in heapq.nlargest(count, ranked, key=lambda pair: pair[0])]
-
-
-def _interest(panel: Panel) -> tuple[int, int, float]:
+def _interest(candidate: Candidate[Source]) -> tuple[int, int, float]:
     """Bursts that can be seen count first. Among equals, 30 dB shows best."""
-    snrs = [30 if box["snr"] is None else box["snr"] for box in panel.annotations]
+    snrs = [30 if snr is None else snr for snr in candidate.snrs_db]
     return sum(snr > 5 for snr in snrs), len(snrs), -sum(abs(snr - 30) for snr in snrs)
 
 
-def _panels(coco_dir: Path) -> Iterator[Panel]:
+def _exported(coco_dir: Path) -> Iterator[Candidate[partial[Panel]]]:
     for split in SPLITS:
         path = first_instances(coco_dir, split)
         try:
@@ -158,8 +215,22 @@ def _panels(coco_dir: Path) -> Iterator[Panel]:
         for box in document["annotations"]:
             boxes[box["image_id"]].append(box | {"label": names[box["category_id"]]})
         for image in document["images"]:
-            png = coco_dir / split / image["file_name"]
-            yield Panel(png, image, boxes[image["id"]], scale["black_db"], scale["white_db"])
+            png, own = coco_dir / split / image["file_name"], boxes[image["id"]]
+            load = partial(_exported_panel, png, image, own, scale)
+            yield Candidate(load, image["scenario"] or png, [box["snr"] for box in own])
+
+
+def _exported_panel(png: Path, image: Record, boxes: list[Record], scale: Record) -> Panel:
+    with Image.open(png) as file:
+        return Panel(
+            png.stem,
+            np.asarray(file),
+            scale["black_db"],
+            scale["white_db"],
+            _place(image, [0, 0, image["width"], image["height"]]),
+            {capture["frequency_hz"] for capture in image["captures"]},
+            [(box["label"], _place(image, box["bbox_exact"])) for box in boxes],
+        )
 
 
 def _place(image: Record, bbox: list[float]) -> Bbox:
@@ -174,10 +245,5 @@ def _place(image: Record, bbox: list[float]) -> Bbox:
 
 
 def _shorten(text: str, most: int) -> str:
+    text = " ".join(text.split())
     return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def _style(axes: Axes) -> None:
-    axes.tick_params(colors=_INK, labelsize=8, length=2.5)
-    for spine in axes.spines.values():
-        spine.set_color("#30363d")

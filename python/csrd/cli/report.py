@@ -1,0 +1,26 @@
+"""`csrd report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from csrd.cli.options import progress
+
+
+def report(
+    dataset: Annotated[
+        Path,
+        typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive."),
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path(
+        "report.html"
+    ),
+) -> None:
+    """Describe a dataset in one HTML page, with charts and spectrograms."""
+    from csrd.report.page import build_page
+    from csrd.report.sealed import write_sealed
+
+    with progress("Reading", None) as advance:
+        write_sealed(output, ".html", lambda: build_page(dataset, advance))
+    typer.echo(f"Wrote {output}")

@@ -1,0 +1,27 @@
+"""`csrd show`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def show(
+    dataset: Annotated[
+        Path,
+        typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive."),
+    ],
+    frame: Annotated[
+        str, typer.Argument(help="Its index from 0, or a name such as Frame_000083_Rx_0001.")
+    ] = "0",
+    output: Annotated[Path, typer.Option("--output", "-o", help="The PNG to write.")] = Path(
+        "frame.png"
+    ),
+    antenna: Annotated[int, typer.Option(help="Which of the frame's recordings, from 1.")] = 1,
+) -> None:
+    """Draw one frame's spectrogram with its boxes."""
+    from csrd.report.frame import draw_frame
+    from csrd.report.sealed import write_sealed
+
+    write_sealed(output, ".png", lambda: draw_frame(dataset, frame, antenna))
+    typer.echo(f"Wrote {output}")

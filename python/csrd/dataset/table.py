@@ -1,0 +1,112 @@
+"""The table of all bursts, and its Parquet cache."""
+
+import os
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import pyarrow as pa
+import pyarrow.parquet as pq
+import xxhash
+
+from csrd import __version__
+from csrd.dataset.splits import Split, frame_split
+from csrd.export.categories import categories
+from csrd.recording.discovery import Frame
+from csrd.recording.reader import open_recording
+
+_CACHE = ".csrd-bursts.parquet"
+_KEY, _NOTES = b"csrd:key", b"csrd:notes"
+_BATCH_ROWS = 10_000
+_SCHEMA = pa.schema(
+    {
+        **dict.fromkeys(("id", "frame", "place", "scenario", "receiver"), pa.int64()),
+        **dict.fromkeys(("split", "label", "family"), pa.string()),
+        **dict.fromkeys(("start", "stop"), pa.int64()),
+        **dict.fromkeys(("duration_s", "lower_hz", "upper_hz", "bandwidth_hz"), pa.float64()),
+        **dict.fromkeys(("snr_db", "snr_full_band_db", "sinr_db", "sample_rate_hz"), pa.float64()),
+    }
+)
+
+
+class Notes(NamedTuple):
+    """What the rows do not tell: each frame's split, and the family that each label declares."""
+
+    splits: list[Split]
+    families: dict[str, str | None]
+
+
+def load_table(path: Path, frames: Sequence[Frame]) -> tuple[pa.Table, Notes]:
+    """The bursts of `frames`, from the cache if it was made from this very metadata."""
+    cache = path / _CACHE if path.is_dir() else path.with_name(f".{path.name}{_CACHE}")
+    key = _fingerprint(frames)
+    replaceable = not os.path.lexists(cache)
+    with suppress(OSError, pa.ArrowException, KeyError), cache.open("rb") as stream:
+        file = pq.ParquetFile(stream)
+        marks = file.schema_arrow.metadata or {}
+        replaceable = _KEY in marks
+        if marks[_KEY] == key:
+            notes = msgspec.json.decode(marks[_NOTES], type=Notes)
+            return file.read().replace_schema_metadata(), notes
+    notes = Notes([], {})
+    rows, batches = _rows(frames, notes), []
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        batches.append(pa.RecordBatch.from_pylist(batch, _SCHEMA))
+    table = pa.Table.from_batches(batches, _SCHEMA)
+    if key and replaceable:
+        _save(table.replace_schema_metadata({_KEY: key, _NOTES: msgspec.json.encode(notes)}), cache)
+    return table, notes
+
+
+def _fingerprint(frames: Sequence[Frame]) -> bytes | None:
+    """A hash of all that the table depends on. File times would miss edits, and not survive cp."""
+    digest = xxhash.xxh3_128(f"{__version__} {_SCHEMA} {categories({})}".encode())
+    for frame in frames:
+        _, meta, data = frame.antennas[0]
+        if data is None:  # Its samples are in a file that only the metadata names.
+            return None
+        digest.update(f"{frame.name!r} {meta.size} {data.size}".encode())
+        with meta.path.open("rb") as file:
+            file.seek(meta.offset)
+            digest.update(file.read(meta.size))
+    return digest.hexdigest().encode()
+
+
+def _rows(frames: Sequence[Frame], notes: Notes) -> Iterator[dict[str, Any]]:
+    """Yields the rows, and fills in `notes` on the way."""
+    known = categories({})
+    number = 0
+    for index, frame in enumerate(frames):
+        recording = open_recording(frame.antennas[0])
+        notes.splits.append(frame_split(frame.name, recording.scenario))
+        for place, burst in enumerate(recording.annotations):
+            notes.families[burst.label] = notes.families.get(burst.label) or burst.family
+            yield burst._asdict() | {
+                "id": number,
+                "frame": index,
+                "place": place,
+                "scenario": recording.scenario,
+                "receiver": recording.receiver,
+                "split": notes.splits[-1],
+                "family": own.supercategory if (own := known.get(burst.label)) else burst.family,
+                "duration_s": (burst.stop - burst.start) / recording.sample_rate_hz,
+                "bandwidth_hz": burst.upper_hz - burst.lower_hz,
+                "sample_rate_hz": recording.sample_rate_hz,
+            }
+            number += 1
+
+
+def _save(table: pa.Table, cache: Path) -> None:
+    """Other processes see the whole file or none. A read-only dataset goes without."""
+    draft = cache.with_name(f"{cache.name}.{uuid.uuid4().hex}")
+    with suppress(OSError):
+        try:
+            with draft.open("xb") as file:
+                pq.write_table(table, file)
+            draft.replace(cache)
+        finally:
+            draft.unlink(missing_ok=True)

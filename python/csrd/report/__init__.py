@@ -1,0 +1,1 @@
+"""A page and pictures that describe a dataset."""

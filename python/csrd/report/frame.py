@@ -1,0 +1,28 @@
+"""Draws one frame of a dataset."""
+
+from pathlib import Path
+
+from csrd.errors import InputError
+from csrd.export.picture import draw_png, recording_panel
+from csrd.recording.discovery import Frame, find_frames
+from csrd.recording.reader import open_recording
+
+
+def draw_frame(path: Path, wanted: str, antenna: int) -> bytes:
+    """A PNG of the frame with that index or name. Antennas count from 1, as in file names."""
+    frame = _find(path, wanted)
+    if not 1 <= antenna <= len(frame.antennas):
+        raise InputError(f"{frame.name} has no antenna {antenna}; it has {len(frame.antennas)}")
+    panel = recording_panel(frame.name, open_recording(frame.antennas[antenna - 1]))
+    return draw_png([panel], (8.0, 6.0))
+
+
+def _find(path: Path, wanted: str) -> Frame:
+    count = 0
+    for frame in find_frames(path):
+        if wanted == str(count) or (
+            not wanted.isdigit() and f"/{frame.name}".endswith(f"/{wanted}")
+        ):
+            return frame
+        count += 1
+    raise InputError(f"{path} has no frame {wanted}; it has {count}, numbered from 0")

@@ -1,0 +1,54 @@
+"""Single files that end with their own hash, so that only an unchanged one of ours is replaced."""
+
+import os
+import struct
+import tempfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+from xxhash import xxh3_64_hexdigest
+
+from csrd.errors import InputError
+
+_PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
+_LARGEST_BYTES = 1 << 26
+
+
+def write_sealed(path: Path, suffix: str, make: Callable[[], bytes]) -> None:
+    """Writes what `make` returns to a ".html" or ".png" file, after checking that it may."""
+    seal = {".html": _html_seal, ".png": _png_seal}[suffix]
+    if path.suffix.lower() != suffix:
+        raise InputError(f"{path}: the name must end with {suffix}")
+    if not path.parent.is_dir():
+        raise InputError(f"{path.parent}: no such folder")
+    _check_free(path, seal)
+    body = make().removesuffix(_PNG_END)
+    _check_free(path, seal)
+    with tempfile.TemporaryDirectory(prefix=".csrd-", dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        draft.write_bytes(body + seal(body))
+        draft.replace(path)
+
+
+def _check_free(path: Path, seal: Callable[[bytes], bytes]) -> None:
+    if not os.path.lexists(path):
+        return
+    if path.is_file() and not path.is_symlink() and path.stat().st_size < _LARGEST_BYTES:
+        content = path.read_bytes()
+        if content.endswith(seal(content[: -len(seal(b""))])):
+            return
+    raise InputError(
+        f"{path} was not written by gr-csrd, or has been changed since; "
+        "move it, or choose another name"
+    )
+
+
+def _html_seal(body: bytes) -> bytes:
+    return f"<!-- gr-csrd {xxh3_64_hexdigest(body)} -->\n".encode()
+
+
+def _png_seal(body: bytes) -> bytes:
+    chunk = f"tEXtgr-csrd\0{xxh3_64_hexdigest(body)}".encode()
+    size, check = struct.pack(">I", len(chunk) - 4), struct.pack(">I", zlib.crc32(chunk))
+    return size + chunk + check + _PNG_END
