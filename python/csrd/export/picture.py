@@ -221,6 +221,8 @@ def _exported(coco_dir: Path) -> Iterator[Candidate[partial[Panel]]]:
 
 
 def _exported_panel(png: Path, image: Record, boxes: list[Record], scale: Record) -> Panel:
+    if png.suffix != ".png":
+        raise InputError(f"{png}: a gallery needs an export of PNG images")
     with Image.open(png) as file:
         return Panel(
             png.stem,
