@@ -1,37 +1,34 @@
 """`csrd coco`."""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
-from csrd.cli.options import Jobs, progress
+from csrd.cli import conversion as flags
+from csrd.cli.options import Jobs
+from csrd.export.choices import DB_RANGE, WINDOW, Labels, Pixels
 
 
 def coco(
-    dataset: Annotated[
-        Path,
-        typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive."),
-    ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="OUT", help="Folder for images and JSON.")
-    ],
+    dataset: flags.Dataset,
+    output: flags.Out,
     jobs: Jobs = None,
+    size: flags.Size = flags.SIZE,
+    stft: flags.Stft = flags.StftPreset.AUTO,
+    window: flags.Window = WINDOW,
+    window_length: flags.WindowLength = None,
+    fft: flags.Fft = None,
+    hop: flags.Hop = None,
+    tile: flags.Tile = None,
+    antenna: flags.Antenna = "1",
+    pixels: flags.PixelsOption = Pixels.GREY,
+    db_range: flags.DbRange = DB_RANGE,
+    labels: flags.LabelsOption = Labels.CLASS,
 ) -> None:
     """Convert SigMF recordings to spectrograms with COCO boxes."""
     from csrd.export.coco import export_coco
-    from csrd.export.survey import survey
 
-    with progress("Checking", None) as advance:
-        checked = survey(dataset, advance)
-    with progress("Converting", checked.frames) as advance:
-        summary = export_coco(checked, output, jobs=jobs, advance=advance)
-    splits = ", ".join(f"{count} {split}" for split, count in summary.images.items())
-    typer.echo(
-        f"Wrote {sum(summary.images.values())} images ({splits}) "
-        f"with {summary.boxes} boxes to {output}"
+    options = flags.image_options(
+        size, stft, window, window_length, fft, hop, tile, antenna, pixels, db_range
     )
-    if summary.out_of_band:
-        typer.echo(
-            f"csrd: annotations outside the band shown have no box: {summary.out_of_band}", err=True
+    with flags.converting(dataset) as (checked, advance):
+        summary = export_coco(
+            checked, output, options=options, labels=labels, jobs=jobs, advance=advance
         )
+    flags.print_summary(summary, output)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from csrd.export.choices import Labels
+from csrd.recording.reader import UNLABELLED
 from csrd.waveforms.catalog import CLASSES
 
 
@@ -14,11 +16,16 @@ class Category(NamedTuple):
     supercategory: str
 
 
-def categories(families: Mapping[str, str | None]) -> dict[str, Category]:
-    """Every built-in class, then the other labels among the keys of `families`, sorted."""
+def categories(
+    families: Mapping[str, str | None], labels: Labels = Labels.CLASS
+) -> dict[str, Category]:
+    """The category of every built-in class, then of the other keys of `families`, sorted."""
     names = {name: member.family for name, member in CLASSES.items()}
     names |= {name: families[name] or name for name in sorted(families) if name not in CLASSES}
-    return {
-        name: Category(number, name, family)
-        for number, (name, family) in enumerate(names.items(), start=1)
-    }
+    distinct: dict[str, Category] = {}
+    table = {}
+    for label, own_family in names.items():
+        family = UNLABELLED if labels == Labels.SINGLE else own_family
+        name = label if labels == Labels.CLASS else family
+        table[label] = distinct.setdefault(name, Category(len(distinct) + 1, name, family))
+    return table

@@ -1,29 +1,49 @@
-"""Turns a recording into a grey spectrogram image."""
+"""Turns a recording into a spectrogram image."""
 
+import io
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cache
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csrd.errors import InputError
+from csrd.export.antennas import Antenna, choose_antennas, mean_db
 from csrd.export.boxes import View
-from csrd.export.spectrogram import Stft, fit_stft, spectrogram
+from csrd.export.choices import DB_RANGE, SIDE_PX, WINDOW, Pixels
+from csrd.export.png import encode_png
+from csrd.export.spectrogram import Stft, fit_stft, make_window, spectrogram
 from csrd.recording.reader import Recording
 
 _TINY = float(np.finfo(np.float32).tiny)
 _FLOOR_TILE_PX = 16
+# Pillow takes a little more than this for a decompression bomb.
+_MOST_PIXELS = 80_000_000
+_MOST_FFT_POINTS = 1 << 20
 
 
 @dataclass(frozen=True)
 class ImageOptions:
-    """The size of an image, and the levels above the noise floor that are black and white."""
+    """How frames become images. Levels are above the noise floor, and lengths are in samples.
 
-    width: int = 512
-    height: int = 512
-    black_db: float = -10.0
-    white_db: float = 70.0
+    `native` sets `width` and `height` aside for a column per hop and a row per bin.
+    """
+
+    width: int = SIDE_PX
+    height: int = SIDE_PX
+    black_db: float = DB_RANGE[0]
+    white_db: float = DB_RANGE[1]
+    native: bool = False
+    window: str = WINDOW
+    window_length: int | None = None
+    fft_size: int | None = None
+    hop: int | None = None
+    tile: int | None = None
+    antenna: int | Literal["mean"] = 1
+    pixels: Pixels = Pixels.GREY
 
     def __post_init__(self) -> None:
         if min(self.width, self.height) < _FLOOR_TILE_PX:
@@ -31,56 +51,124 @@ class ImageOptions:
                 f"the image is {self.width}x{self.height}; each side must be at least "
                 f"{_FLOOR_TILE_PX} pixels"
             )
-        if not self.black_db < self.white_db:
-            raise InputError(f"black_db is {self.black_db}; it must be below {self.white_db}")
+        if not -math.inf < self.black_db < self.white_db < math.inf:
+            raise InputError(
+                f"black is {self.black_db} dB and white {self.white_db} dB; they must be finite, "
+                "and black the lower"
+            )
+        for name in ("window_length", "fft_size", "hop", "tile", "antenna"):
+            if isinstance(value := getattr(self, name), int) and value < 1:
+                raise InputError(f"{name} is {value}; it must be at least 1")
+        most = min(self.fft_size or _MOST_FFT_POINTS, _MOST_FFT_POINTS)
+        for name in ("fft_size", "window_length"):
+            if (value := getattr(self, name) or 0) > most:
+                raise InputError(f"{name} is {value}; it must fit an FFT of {most} points")
+        make_window(self.window, self.window_length or self.fft_size or SIDE_PX)
+
+
+DEFAULT_OPTIONS = ImageOptions()
 
 
 class Rendering(NamedTuple):
-    """An image, and all that is needed to read seconds, hertz and power from it."""
+    """An image, and all that is needed to read seconds, hertz and power from it.
 
-    pixels: NDArray[np.uint8]
+    `pixels` are 8-bit levels, or with `Pixels.FLOAT` decibels above the noise floor.
+    """
+
+    pixels: NDArray[Any]
     view: View
     stft: Stft
     noise_floor_dbfs: float
 
 
 def render(recording: Recording, options: ImageOptions) -> Rendering:
-    """Draws the whole length of a recording's first channel, cropped to its monitored band."""
-    view = View(
-        options.width,
-        options.height,
-        0,
-        recording.sample_count,
-        *recording.band_hz,
-        recording.sample_rate_hz,
-    )
-    stft = fit_stft(view)
+    """Draws the whole length of a recording, cropped to its monitored band."""
+    antennas = choose_antennas([recording], options.antenna)
+    return render_tile(antennas, range(recording.sample_count), options)
+
+
+def tiles(sample_count: int, length: int | None) -> list[range]:
+    """Equal spans that cover a frame. The last overlaps its neighbour, so as to keep the scale."""
+    length = min(length or sample_count, sample_count)
+    last = sample_count - length
+    return [range(start, start + length) for start in (*range(0, last, length), last)]
+
+
+def render_tile(antennas: Sequence[Antenna], span: range, options: ImageOptions) -> Rendering:
+    """Draws the mean power of some antennas over a span of samples."""
+    recording = antennas[0].recording
+    view, stft = _geometry(recording, span, options)
+    if view.width * view.height > _MOST_PIXELS:
+        raise InputError(
+            f"{recording.name}: an image of {view.width}x{view.height} pixels is too large to "
+            "load; choose a smaller size, or shorter tiles"
+        )
     with np.errstate(over="ignore", invalid="ignore"):
-        power = spectrogram(recording, view, stft)
+        powers = (spectrogram(each, view, stft, channel) for each, channel in antennas)
+        power = next(powers)
+        for other in powers:
+            power += other
+        if len(antennas) > 1:
+            power /= len(antennas)
     if not np.isfinite(power.max()):
         raise InputError(
             f"{recording.name}: its samples are NaN, infinite or too large to square; "
             "is core:datatype right?"
         )
-    floor_db = recording.noise_power_dbfs
+    floor_db = mean_db(each.noise_power_dbfs for each, _ in antennas)
     if floor_db is None:
         floor_db = _estimate_floor_db(power)
-    return Rendering(_grey(power, floor_db, options), view, stft, floor_db)
+    return Rendering(_levels(power, floor_db, options), view, stft, floor_db)
+
+
+def encode(pixels: NDArray[Any], kind: Pixels) -> tuple[str, bytes]:
+    """The suffix and contents of an image's file."""
+    if kind == Pixels.FLOAT:
+        file = io.BytesIO()
+        np.save(file, pixels)
+        return ".npy", file.getvalue()
+    return ".png", encode_png(pixels, _viridis() if kind == Pixels.COLOUR else None)
+
+
+@cache
+def _viridis() -> bytes:
+    from matplotlib import colormaps
+
+    return np.asarray(colormaps["viridis"](np.arange(256), bytes=True))[:, :3].tobytes()
+
+
+def _geometry(recording: Recording, span: range, options: ImageOptions) -> tuple[View, Stft]:
+    rate_hz, (lower_hz, upper_hz) = recording.sample_rate_hz, recording.band_hz
+    view = View(options.width, options.height, span.start, span.stop, lower_hz, upper_hz, rate_hz)
+    length, fft_size, hop = options.window_length, options.fft_size, options.hop
+    if options.native:
+        fft_size = fft_size or length or SIDE_PX
+        hop = hop or math.ceil((length or fft_size) / 2)
+        length = min(length or fft_size, len(span))
+        bin_hz = rate_hz / fft_size
+        lowest = math.floor(lower_hz / bin_hz + 0.5)
+        rows = min(math.ceil(upper_hz / bin_hz + 0.5) - lowest, fft_size)
+        columns = math.ceil(len(span) / hop)
+        band_hz = (lowest - 0.5) * bin_hz, (lowest + rows - 0.5) * bin_hz
+        view = View(columns, rows, span.start, span.start + columns * hop, *band_hz, rate_hz)
+    return view, fit_stft(view, options.window, length, fft_size, hop)
 
 
 def _estimate_floor_db(power: NDArray[np.float32]) -> float:
-    """The level of the quietest fifth of the image, in tiles that average the speckle away."""
-    side = _FLOOR_TILE_PX
+    """The level of the quietest fifth of the image, in squares that average the speckle away."""
+    side = min(_FLOOR_TILE_PX, *power.shape)
     rows, columns = (size // side for size in power.shape)
-    tiles = power[: rows * side, : columns * side].reshape(rows, side, columns, side)
-    means = tiles.mean(axis=(1, 3), dtype=np.float64)
+    squares = power[: rows * side, : columns * side].reshape(rows, side, columns, side)
+    means = squares.mean(axis=(1, 3), dtype=np.float64)
     heard = means[means > _TINY]  # Digital silence is not noise.
     return round(10 * math.log10(np.quantile(heard, 0.2)), 2) if heard.size else 0.0
 
 
-def _grey(power: NDArray[np.float32], floor_db: float, options: ImageOptions) -> NDArray[np.uint8]:
-    levels_per_db = 255 / (options.white_db - options.black_db)
+def _levels(power: NDArray[np.float32], floor_db: float, options: ImageOptions) -> NDArray[Any]:
     levels = np.log(np.maximum(power, _TINY, out=power), out=power)
+    if options.pixels == Pixels.FLOAT:
+        return levels * (10 / math.log(10)) - floor_db
+    levels_per_db = 255 / (options.white_db - options.black_db)
     levels *= levels_per_db * 10 / math.log(10)
     levels += 0.5 - levels_per_db * (floor_db + options.black_db)
     return levels.clip(0, 255, out=levels).astype(np.uint8)

@@ -40,7 +40,7 @@ class Output:
         self._folders = folders
         self._staged = scratch / "staged"
         for folder in folders:
-            (self._staged / folder).mkdir(parents=True)
+            (self._staged / folder).mkdir(parents=True, exist_ok=True)
         self._ledger = scratch / _LEDGER
         self._ledger.write_text(_HEADER)
         # Eight bytes a file, where a set of names would take gigabytes for a large export.
@@ -65,6 +65,12 @@ class Output:
             ledger.write(_entry(name, file))
         file.rename(self._staged / name)
 
+    def add_text(self, name: str, text: str) -> None:
+        """Writes `text` to what will become `name` in the output folder."""
+        file = self.scratch / "text"
+        file.write_text(text, encoding="utf-8")
+        self.add(name, file)
+
     def _is_ours(self, name: str) -> bool:
         path = self._root / name
         if path.is_symlink() or not path.is_file():
@@ -78,6 +84,11 @@ class Output:
         stale = (name for _, name in _entries(ledger) if _folder(name) in self._folders)
         for name in filter(self._is_ours, stale):
             (self._root / name).unlink()
+        # Files of an export in another format stay, and must still be known as ours.
+        with self._ledger.open("a") as new:
+            new.writelines(
+                line for line, name in _entries(ledger) if _folder(name) not in self._folders
+            )
         # The ledger goes first, so that a run killed from here on leaves only files that it lists.
         self._ledger.replace(ledger)
         for folder in self._folders:
@@ -96,7 +107,8 @@ def open_output(root: Path, folders: Sequence[str]) -> Iterator[Output]:
     for path in (root, *root.parents):
         if os.path.lexists(path) and not path.is_dir():
             raise InputError(f"{path} is not a folder; choose another output folder")
-    for path in (root / name for name in (*folders, _STAGING)):
+    above = (parent for name in folders for parent in Path(name).parents)
+    for path in (root / name for name in (*above, *folders, _STAGING) if Path(name).parts):
         if path.is_symlink() or (path.exists() and not path.is_dir()):
             raise InputError(f"{path} is a file or a link; move it, or choose another folder")
     staging = root / _STAGING

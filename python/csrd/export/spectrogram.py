@@ -1,6 +1,7 @@
 """The power of a recording in each pixel of a view."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,9 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from csrd.errors import InputError
 from csrd.export.boxes import View
+from csrd.export.choices import WINDOW
 from csrd.recording.reader import Recording
 
 # Points transformed at once: few enough to stay in the cache, whatever the frame's length.
@@ -24,15 +27,46 @@ class Stft(NamedTuple):
     windows_per_column: int
 
 
-def fit_stft(view: View) -> Stft:
-    """A Hamming transform with a bin for every row, and windows that overlap by half or more."""
-    bins = min(round(view.sample_rate_hz / view.hz_per_px), _MAX_FFT_SIZE)
-    fft_size = int(scipy.fft.next_fast_len(bins))
-    # This length blurs as many pixels across as upward, so short frames keep their burst edges.
-    balanced = round(math.sqrt(bins * view.samples_per_px))
-    length = max(min(balanced, fft_size, view.stop - view.start), 1)
-    window = np.hamming(length + 1)[:-1].astype(np.float32)
-    return Stft(window, fft_size, math.ceil(2 * view.samples_per_px / length))
+def fit_stft(
+    view: View,
+    window: str = WINDOW,
+    length: int | None = None,
+    fft_size: int | None = None,
+    hop: int | None = None,
+) -> Stft:
+    """Fills in what is not given: a bin for every row, and an overlap of half or more.
+
+    The hop shrinks until a whole number of windows fills a column.
+    """
+    if fft_size is None:
+        bins = min(round(view.sample_rate_hz / view.hz_per_px), _MAX_FFT_SIZE)
+        fft_size = int(scipy.fft.next_fast_len(max(bins, length or 1)))
+        # This length blurs as many pixels across as upward, so short frames keep their burst edges.
+        length = length or max(round(math.sqrt(bins * view.samples_per_px)), hop or 1)
+    length = min(length or fft_size, fft_size, view.stop - view.start)
+    each = math.ceil(view.samples_per_px / (hop or length / 2))
+    return Stft(make_window(window, length), fft_size, each)
+
+
+@lru_cache(maxsize=16)
+def make_window(name: str, length: int) -> NDArray[np.float32]:
+    """A periodic window from SciPy, named with any parameters after commas: `kaiser,8`."""
+    if name == "hamming":  # Spares each worker the second that scipy.signal takes to import.
+        return np.hamming(length + 1)[:-1].astype(np.float32)
+    from scipy.signal import get_window
+
+    kind, *numbers = name.split(",")
+    try:
+        values = [int(text) if text.isdecimal() else float(text) for text in numbers]
+        # This one takes a list of coefficients.
+        wanted = (kind, values) if kind == "general_cosine" else (kind, *values)
+        with np.errstate(all="ignore"):
+            window: NDArray[np.float32] = get_window(wanted, length).astype(np.float32)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"the window is {name!r}, which SciPy refuses: {error}") from None
+    if not 0 < np.square(window).sum() < math.inf:
+        raise InputError(f"the window {name!r} is zero or not finite at length {length}")
+    return window
 
 
 def spectrogram(
@@ -77,7 +111,8 @@ def _row_weights(view: View, fft_size: int) -> tuple[NDArray[np.intp], NDArray[n
     """The bins under each row and the share of the row that each covers, as taps x rows."""
     # In these units bin k covers k to k + 1.
     edges = np.linspace(view.upper_hz, view.lower_hz, view.height + 1)
-    edges = edges * (fft_size / view.sample_rate_hz) + 0.5
+    # Rounding keeps a row that is exactly one bin from touching its neighbour.
+    edges = (edges * (fft_size / view.sample_rate_hz) + 0.5).round(9)
     top, bottom = edges[:-1], edges[1:]
     bins = np.floor(bottom) + np.arange((np.ceil(top) - np.floor(bottom)).max())[:, None]
     covered = (np.minimum(bins + 1, top) - np.maximum(bins, bottom)).clip(0)

@@ -1,0 +1,71 @@
+"""`csrd export`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from csrd.cli import conversion as flags
+from csrd.cli.options import Jobs
+from csrd.errors import InputError
+from csrd.export.choices import DB_RANGE, WINDOW, Labels, Pixels
+
+
+class Format(StrEnum):
+    """What `csrd export` can write."""
+
+    YOLO = "yolo"
+    MAT = "mat"
+    HDF5 = "hdf5"
+
+
+def export(
+    dataset: flags.Dataset,
+    output: flags.Out,
+    form: Annotated[
+        Format, typer.Option("--format", help="The options after --jobs are for yolo alone.")
+    ],
+    jobs: Jobs = None,
+    size: flags.Size = flags.SIZE,
+    stft: flags.Stft = flags.StftPreset.AUTO,
+    window: flags.Window = WINDOW,
+    window_length: flags.WindowLength = None,
+    fft: flags.Fft = None,
+    hop: flags.Hop = None,
+    tile: flags.Tile = None,
+    antenna: flags.Antenna = "1",
+    pixels: flags.PixelsOption = Pixels.GREY,
+    db_range: flags.DbRange = DB_RANGE,
+    labels: flags.LabelsOption = Labels.CLASS,
+) -> None:
+    """Convert SigMF recordings to YOLO, MATLAB files or RadioML's HDF5."""
+    from csrd.export.image import ImageOptions
+    from csrd.export.yolo import export_yolo
+
+    options = flags.image_options(
+        size, stft, window, window_length, fft, hop, tile, antenna, pixels, db_range
+    )
+    if form == Format.YOLO:
+        with flags.converting(dataset) as (checked, advance):
+            summary = export_yolo(
+                checked, output, options=options, labels=labels, jobs=jobs, advance=advance
+            )
+        flags.print_summary(summary, output)
+    elif (options, labels) == (ImageOptions(), Labels.CLASS):
+        _export_samples(dataset, output, form, jobs)
+    else:
+        raise InputError(f"--format {form} writes samples; image and label options are for yolo")
+
+
+def _export_samples(dataset: Path, output: Path, form: Format, jobs: int | None) -> None:
+    with flags.converting(dataset) as (checked, advance):
+        if form == Format.MAT:
+            from csrd.export.mat import export_mat
+
+            summary = export_mat(checked, output, jobs=jobs, advance=advance)
+        else:
+            from csrd.export.hdf5 import export_hdf5
+
+            summary = export_hdf5(checked, output, jobs=jobs, advance=advance)
+    typer.echo(summary)
