@@ -8,7 +8,12 @@ import typer
 from csrd.cli.classes import classes
 from csrd.cli.coco import coco
 from csrd.cli.demo import demo
+from csrd.cli.export import export
 from csrd.cli.generate import generate
+from csrd.cli.import_ import import_
+from csrd.cli.report import report
+from csrd.cli.score import score
+from csrd.cli.show import show
 from csrd.cli.verify import verify
 from csrd.errors import CsrdError
 
@@ -19,8 +24,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, generate, classes, verify, coco):
+for command in (demo, generate, classes, verify, coco, export, score, report, show):
     app.command()(command)
+app.command("import")(import_)
 
 
 def main() -> None:

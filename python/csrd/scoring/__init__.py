@@ -1,0 +1,1 @@
+"""Scores for detectors and classifiers. Needs neither GNU Radio nor PyTorch."""

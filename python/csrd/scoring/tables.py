@@ -1,0 +1,52 @@
+"""Scores as plain text."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import astuple
+
+from csrd.scoring.accuracy import ClassifierScore
+from csrd.scoring.precision import DetectorScore, Group
+
+
+def detector_tables(score: DetectorScore) -> str:
+    """One table each for all bursts, SNR and family."""
+    headings = ["Boxes", "AP", "AP50", "AP75", "Recall50"]
+    note = "AP and recall ignore the class"
+    if score.overall.by_class:
+        headings += ["mAP", "mAP50"]
+        note += "; mAP needs it right, and is the mean over classes"
+    parts = {"": {"All": score.overall}, "SNR, dB": score.by_snr_db, "Family": score.by_family}
+    rows: list[list[str]] = []
+    for title, groups in parts.items():
+        rows += [[title, *headings], *([name, *_cells(one)] for name, one in groups.items()), []]
+    return f"{_table(rows)}\n{note}."
+
+
+def classifier_tables(score: ClassifierScore) -> str:
+    """Accuracy, and the confusion matrix."""
+    groups = score.by_snr_db | {"All": score.overall}
+    accuracy = [[name, str(one.items), f"{one.accuracy:.3f}"] for name, one in groups.items()]
+    confusion = [[name, *map(str, row.values())] for name, row in score.confusion.items()]
+    chance = ["Chance", "", f"{score.chance:.3f}"]
+    return "\n\n".join(
+        [
+            _table([["SNR, dB", "Items", "Accuracy"], *accuracy, chance]),
+            _table([["True \\ predicted", *score.confusion], *confusion]),
+        ]
+    )
+
+
+def _cells(group: Group) -> list[str]:
+    values = astuple(group.any_class) + (astuple(group.by_class)[:2] if group.by_class else ())
+    return [str(group.boxes), *(f"{value:.3f}" for value in values)]
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.rjust(widths[column]) if column else cell.ljust(widths[0])
+            for column, cell in enumerate(row)
+        )
+        for row in rows
+    )

@@ -1,0 +1,260 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+from typer.testing import CliRunner
+
+from csrd.cli import app
+from csrd.errors import InputError
+
+CATEGORIES = [
+    {"id": 1, "name": "2-PSK", "supercategory": "PSK"},
+    {"id": 2, "name": "4-PSK", "supercategory": "PSK"},
+    {"id": 3, "name": "FM", "supercategory": "FM"},
+    {"id": 4, "name": "PM", "supercategory": "PM"},
+]
+
+
+def make_split(root, split, first):
+    """Six images of noise and a spur, each with a burst at 5, 15 and 25 dB."""
+    rng = np.random.default_rng(first)
+    (root / split).mkdir(parents=True)
+    images, annotations = [], []
+    for number in range(first, first + 6):
+        power = np.ones((128, 192))
+        power[120] = 10
+        for place, snr in enumerate((5, 15, 25)):
+            x, y, width, height = 10 + 60 * place, *rng.integers([5, 30, 8], [90, 45, 20]).tolist()
+            power[y : y + height, x : x + width] += 10 ** (snr / 10)
+            annotations.append(
+                {
+                    "id": len(annotations) + 1,
+                    "image_id": number,
+                    "category_id": place + 1,
+                    "bbox": [x, y, width, height],
+                    "area": width * height,
+                    "iscrowd": 0,
+                    "snr": snr,
+                }
+            )
+        grey = (10 * np.log10(power * rng.gamma(2, 0.5, power.shape)) + 10) * 255 / 80
+        name = f"Frame_{number}.png"
+        Image.fromarray(grey.clip(0, 255).astype(np.uint8)).save(root / split / name)
+        images.append({"id": number, "file_name": name, "width": 192, "height": 128})
+    info = {"spectrogram": {"black_db": -10, "white_db": 70}}
+    data = {"info": info, "categories": CATEGORIES, "images": images, "annotations": annotations}
+    (root / "annotations").mkdir(exist_ok=True)
+    (root / "annotations" / f"instances_{split}.json").write_text(json.dumps(data))
+
+
+@pytest.fixture
+def coco(tmp_path):
+    make_split(tmp_path, "train", 1)
+    make_split(tmp_path, "test", 11)
+    return tmp_path
+
+
+@pytest.fixture
+def instances(coco):
+    return coco / "annotations" / "instances_test.json"
+
+
+@pytest.fixture
+def perfect(instances):
+    return [one | {"score": 0.9} for one in json.loads(instances.read_text())["annotations"]]
+
+
+def run(*args):
+    return CliRunner().invoke(app, ["score", *map(str, args)], catch_exceptions=False).stdout
+
+
+def score(coco, detections):
+    saved = detections if isinstance(detections, bytes) else json.dumps(detections).encode()
+    (coco / "found.json").write_bytes(saved)
+    return json.loads(run(coco / "found.json", "--coco", coco, "--json"))
+
+
+def aps(groups, kind="any_class"):
+    return {name: group[kind]["ap"] for name, group in groups.items()}
+
+
+def without(key, detections):
+    return [{name: value for name, value in one.items() if name != key} for one in detections]
+
+
+def test_the_truth_scores_one_against_itself(coco, instances):
+    result = score(coco, instances.read_bytes())
+    for kind in ("any_class", "by_class"):
+        assert result["overall"][kind] == {"ap": 1, "ap50": 1, "ap75": 1, "recall50": 1}
+        assert aps(result["by_snr_db"], kind) == {"0 to 10": 1, "10 to 20": 1, "20 to 30": 1}
+        assert aps(result["by_family"], kind) == {"FM": 1, "PSK": 1}
+    assert run(instances, "--coco", coco).splitlines()[1].split() == ["All", "18", *["1.000"] * 6]
+
+
+def test_figures_are_those_of_plain_pycocotools(coco, instances, perfect):
+    rng = np.random.default_rng(0)
+    found = [
+        {
+            "image_id": one["image_id"],
+            "category_id": one["category_id"] if rng.random() < 0.7 else int(rng.integers(1, 5)),
+            "bbox": (one["bbox"] + rng.uniform(-3, 3, 4)).tolist(),
+            "score": rng.random(),
+        }
+        for one in perfect * 2
+    ]
+    result = score(coco, found)
+    truth = COCO(instances)
+    for ours, params in [
+        (result["overall"]["by_class"], {}),
+        (result["overall"]["any_class"], {"useCats": 0}),
+        (result["by_family"]["PSK"]["by_class"], {"catIds": [1, 2]}),
+    ]:
+        plain = COCOeval(truth, truth.loadRes(found), "bbox")
+        vars(plain.params).update(params)
+        plain.evaluate()
+        plain.accumulate()
+        plain.summarize()
+        assert 0.05 < ours["ap"] < 0.9
+        assert [ours["ap"], ours["ap50"], ours["ap75"]] == pytest.approx(plain.stats[:3], abs=1e-6)
+
+
+def test_a_bad_box_costs_its_own_group_and_a_box_on_noise_costs_all(coco, perfect):
+    for one in perfect:
+        if one["snr"] == 5:
+            one["bbox"][2] /= 4
+    assert list(aps(score(coco, perfect)["by_snr_db"]).values()) == [0, 1, 1]
+    noise = [one | {"bbox": [0, 0, 3, 3], "score": 1} for one in perfect[:6]]
+    assert list(aps(score(coco, perfect + noise)["by_snr_db"]).values()) == [0, 0.5, 0.5]
+
+
+def test_a_wrong_class_costs_only_the_figure_by_class(coco, perfect):
+    result = score(coco, [one | {"category_id": 4} for one in perfect])["overall"]
+    assert (result["any_class"]["ap"], result["by_class"]["ap"]) == (1, 0)
+    assert score(coco, without("category_id", perfect))["overall"]["by_class"] is None
+    assert score(coco, [])["overall"]["any_class"]["ap"] == 0
+
+
+def test_shards_and_crowded_images_are_scored_whole(coco, instances, perfect):
+    data = json.loads(instances.read_text())
+    crowd = [perfect[0] | {"image_id": 99, "bbox": [n, 0, 1, 9]} for n in range(150)]
+    more = {"images": [data["images"][0] | {"id": 99}], "annotations": crowd}
+    instances.with_stem("instances_test_00001").write_text(json.dumps(data | more))
+    instances.rename(instances.with_stem("instances_test_00000"))
+    result = score(coco, perfect + crowd)["overall"]
+    assert (result["boxes"], result["any_class"]["ap"]) == (168, 1)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda found: json.dumps(found).encode("utf-8-sig"),
+        lambda found: json.dumps(found).encode("utf-16"),
+        lambda found: "\r\n".join(map(json.dumps, found)).encode(),
+        lambda found: [one | {"image_id": f"Frame_{one['image_id']}"} for one in found],
+        lambda found: [one | {"image_id": float(one["image_id"]), "score": "1"} for one in found],
+        lambda found: [
+            one | {"category_id": CATEGORIES[one["category_id"] - 1]["name"]} for one in found
+        ],
+    ],
+)
+def test_detections_as_people_save_them(coco, perfect, save):
+    assert score(coco, save(perfect))["overall"]["by_class"]["ap"] == 1
+
+
+def rebox(change):
+    return lambda found: [one | {"bbox": change(*one["bbox"])} for one in found]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda found: [*found, found[0] | {"image_id": 1}], "detection 19 is for image 1"),
+        (lambda found: [found[0] | {"category_id": 0}], "has category 0"),
+        (lambda found: found + without("category_id", found), "every detection a category_id"),
+        (lambda found: without("score", found), "no score"),
+        (lambda found: without("image_id", found), "no image_id"),
+        (lambda found: [found[0] | {"score": float("nan")}], "not finite"),
+        (lambda found: json.dumps(found).encode()[:-9], "not JSON"),
+        (lambda _: b"\x80\x04\x95pickle", "not UTF-8"),
+        (rebox(lambda x, y, w, h: [x, y, w]), "not a list of COCO detections"),
+        (rebox(lambda x, y, w, h: [x, y, x + w, y + h]), "pairs of corners"),
+        (rebox(lambda x, y, w, h: [x / 192, y / 128, w / 192, h / 128]), "shares of the image"),
+    ],
+)
+def test_bad_detections_are_refused(coco, perfect, spoil, message):
+    with pytest.raises(InputError, match=message):
+        score(coco, spoil(perfect))
+
+
+def test_bad_arguments_are_refused(coco, instances):
+    for args, message in [
+        ([], "either a file"),
+        ([instances], "add --coco"),
+        ([instances, "--coco", coco, "--split", "val"], "has no annotations/instances_val"),
+        ([coco / "absent.csv"], "cannot read"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            run(*args)
+
+
+def test_the_energy_detector_finds_plain_bursts(coco):
+    result = json.loads(run("--energy", "--coco", coco, "--json"))["overall"]["any_class"]
+    assert result["ap50"] > 0.95
+    assert result["ap"] > 0.8
+    Image.new("RGB", (192, 128)).save(coco / "train" / "Frame_1.png")
+    with pytest.raises(InputError, match="not grey"):
+        run("--energy", "--coco", coco)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"label,predicted,snr_db\n0,1,-0.5\n0,0,-10\n1,1,0\n1,1,\n",
+        b",SNR,y_true,y_pred\n0,-0.5,0,1.0\n1,-10,0,0.0\n2,0,1,1.0\n3,nan,1,1.0\n\n",
+        "Label;Predicted;SNR\r\n0;1;-0,5\r\n0;0;-10\r\n1;1;0\r\n1;1;\r\n;;\r\n".encode("utf-8-sig"),
+        "label\tpred\tsnr\n0\ttensor(1)\t-.5\n0\t0\ttensor(-10.)\n1\t1\t0\n1\t1\t".encode("utf-16"),
+    ],
+)
+def test_accuracy_by_snr_and_confusion(tmp_path, saved):
+    (tmp_path / "p.csv").write_bytes(saved)
+    assert json.loads(run(tmp_path / "p.csv", "--json")) == {
+        "overall": {"items": 4, "accuracy": 0.75},
+        "chance": 0.5,
+        "by_snr_db": {
+            "-10 to 0": {"items": 2, "accuracy": 0.5},
+            "0 to 10": {"items": 1, "accuracy": 1},
+            "unknown": {"items": 1, "accuracy": 1},
+        },
+        "confusion": {"0": {"0": 1, "1": 1}, "1": {"0": 0, "1": 2}},
+    }
+    assert run(tmp_path / "p.csv").splitlines()[-1].split() == ["1", "0", "2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "must name the columns"),
+        ("label,predicted\n", "no predictions"),
+        ("label,predicted,snr_db\nFM,FM,3\nFM,FM\n", "line 3: 2 cells"),
+        ("label,predicted,snr_db\nFM,FM,loud\n", "'loud' is not a number"),
+        ("label,predicted\nFM,\n", "class is missing"),
+        ("label,predicted\nFM,0\n", "names in one column and numbers"),
+    ],
+)
+def test_bad_predictions_are_refused(tmp_path, text, message):
+    (tmp_path / "p.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        run(tmp_path / "p.csv")
+
+
+def test_scoring_needs_neither_gnu_radio_nor_torch():
+    code = (
+        "import sys, csrd.scoring.baseline, csrd.scoring.tables;"
+        "assert not {'gnuradio', 'torch'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
