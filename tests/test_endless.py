@@ -115,3 +115,9 @@ def test_collate_pads_frames_of_different_shapes():
     for item, padded, (samples, antennas) in zip(items, batch["iq"], batch["shape"], strict=True):
         assert torch.equal(padded[:samples, :antennas], item["iq"])
         assert padded.count_nonzero() == item["iq"].count_nonzero()
+
+
+def test_memory_is_reused_only_when_an_item_is_let_go():
+    kept = [item["iq"][1000:1010] for item in SceneStream("wideband", length=30)]
+    copied = [item["iq"][1000:1010].clone() for item in SceneStream("wideband", length=30)]
+    assert torch.equal(torch.stack(kept), torch.stack(copied))

@@ -1,9 +1,10 @@
 """A dataset that generates its frames in memory, through the same flowgraph as `csrd generate`."""
 
+import gc
 import itertools
 import multiprocessing
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -106,17 +107,30 @@ class SceneStream(IterableDataset):
         planner, store = Planner(self.config, self.seed), MemoryStore()
         labels = {name: place for place, name in enumerate(self.class_names)}
         with Runner(store) as runner:
-            while True:
+
+            def render() -> list[Item]:
                 plans, samples = [], 0
                 for number in itertools.islice(numbers, _BATCH_SCENARIOS):
                     plans.append(_first_receiver_only(planner.plan(number)))
                     if (samples := samples + plans[-1].sample_count) > _BATCH_SAMPLES:
                         break
-                if not plans:
-                    return
                 runner.run(plans)
                 frames, store.frames = store.frames, []
-                yield from [_item(frame, labels) for frame in frames]
+                return [_item(frame, labels) for frame in frames]
+
+            while items := _uncollected(render):
+                yield from items
+
+
+def _uncollected(make: Callable[[], list[Item]]) -> list[Item]:
+    """Plans that survive a collection soon set off a full one, which walks all of PyTorch."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        return make()
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _item(frame: RenderedFrame, labels: dict[str, int]) -> Item:

@@ -1,5 +1,8 @@
 """Keeps the generator's frames in memory."""
 
+import weakref
+from collections import defaultdict, deque
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +21,22 @@ class RenderedFrame(NamedTuple):
     reports: list[Report]
 
 
+# The allocator gives large blocks back to the system, and faulting them in again costs a third as
+# much as filling them. So those of frames that nobody holds any more are kept, by size.
+_POOLED_SAMPLES = range(1 << 15, 1 << 20)
+_spare: defaultdict[int, deque[Samples]] = defaultdict(partial(deque, maxlen=16))
+
+
+def _allocate(antennas: int, count: int) -> Samples:
+    if antennas * count not in _POOLED_SAMPLES:
+        return np.empty((antennas, count), np.complex64)
+    size = 1 << (antennas * count - 1).bit_length()
+    memory = _spare[size].pop() if _spare[size] else np.empty(size, np.complex64)
+    samples = np.frombuffer(memory.data, np.complex64, antennas * count)
+    weakref.finalize(samples, _spare[size].append, memory).atexit = False
+    return samples.reshape(antennas, count)
+
+
 class MemoryStore:
     """A `Store` that appends to `frames`."""
 
@@ -27,7 +46,7 @@ class MemoryStore:
     def begin(self, plan: Scenario, receiver: int, antenna: int) -> None:
         """Makes room for a frame at its first antenna."""
         if antenna == 0:
-            samples = np.empty((plan.receivers[receiver].antennas, plan.sample_count), np.complex64)
+            samples = _allocate(plan.receivers[receiver].antennas, plan.sample_count)
             self.frames.append(RenderedFrame(plan, receiver, samples, []))
         self._rest = self.frames[-1].samples[antenna]
 

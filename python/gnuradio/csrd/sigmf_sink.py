@@ -70,16 +70,18 @@ class sigmf_sink(gr.sync_block):
             raise RunError("the SigMF sink got samples that are not the start of a frame")
         self._segment, self._left = segment, segment.length
         plan: Scenario = segment.plan
+        receiver, antenna = segment.receiver, segment.antenna
+        last = (receiver + 1, antenna + 1) == (len(plan.receivers), segment.antennas)
+        self._finishing = plan.number if last else None
         if not self._store:
             claim_folder(self._folder, describe(plan.config, plan.dataset_seed, plan.input_files))
             self._store = self._writer = DatasetWriter(self._folder)
-        self._store.begin(plan, segment.receiver, segment.antenna)
+        self._store.begin(plan, receiver, antenna)
 
     def _end(self) -> None:
-        segment, plan = self._segment, self._segment.plan
-        if (segment.receiver + 1, segment.antenna + 1) != (len(plan.receivers), segment.antennas):
+        if self._finishing is None:
             return
         if self._writer:
-            self._writer.publish([plan.number])
+            self._writer.publish([self._finishing])
         if self._notify:
             self._notify(None)
