@@ -15,7 +15,9 @@ from pycocotools.cocoeval import COCOeval
 from csrd.dataset.splits import SPLITS
 from csrd.errors import InputError
 from csrd.export import instances
+from csrd.export.choices import Labels
 from csrd.export.coco import export_coco
+from csrd.export.image import ImageOptions
 from csrd.export.output import open_output
 from csrd.export.picture import save_gallery
 from csrd.export.survey import survey
@@ -90,6 +92,24 @@ def test_boxes_hold_their_tones_and_map_back(exported, split, scenarios):
         rows, columns = np.nonzero(pixels > pixels.max() - 6 * 255 / 80)
         assert (columns.min(), columns.max() + 1) == pytest.approx((x, x + width), abs=1)
         assert y < rows.min() + 0.5 < rows.max() + 0.5 < y + height
+
+
+def test_tiles_share_their_frames_split_and_place_in_its_list(dataset, tmp_path):
+    options = ImageOptions(width=64, height=64, tile=10_000)
+    export_coco(survey(dataset), tmp_path, options=options, labels=Labels.SINGLE, jobs=1)
+    lists = [(tmp_path / "splits" / f"{split}.txt").read_text().split() for split in SPLITS]
+    assert lists == [[*map(str, range(16))], ["16", "17"], ["18", "19"]]
+    coco = load(tmp_path, "val")
+    assert [(image["id"], image["frame"], image["file_name"]) for image in coco.imgs.values()] == [
+        (25, 16, "Frame_000009_Rx_0001_Tile_0001.png"),
+        (26, 16, "Frame_000009_Rx_0001_Tile_0002.png"),
+        (27, 17, "Frame_000009_Rx_0002.png"),
+    ]
+    assert [(box["image_id"], box["category_id"]) for box in coco.anns.values()] == [
+        (25, 1),
+        (26, 1),
+    ]
+    assert [kind["name"] for kind in coco.dataset["categories"]] == ["signal"]
 
 
 def test_ground_truth_scores_perfectly(exported):

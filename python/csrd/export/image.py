@@ -167,8 +167,8 @@ def _estimate_floor_db(power: NDArray[np.float32]) -> float:
 def _levels(power: NDArray[np.float32], floor_db: float, options: ImageOptions) -> NDArray[Any]:
     levels = np.log(np.maximum(power, _TINY, out=power), out=power)
     if options.pixels == Pixels.FLOAT:
-        return levels * (10 / math.log(10)) - floor_db
+        return np.ascontiguousarray(levels * (10 / math.log(10)) - floor_db)
     levels_per_db = 255 / (options.white_db - options.black_db)
     levels *= levels_per_db * 10 / math.log(10)
     levels += 0.5 - levels_per_db * (floor_db + options.black_db)
-    return levels.clip(0, 255, out=levels).astype(np.uint8)
+    return levels.clip(0, 255, out=levels).astype(np.uint8).copy(order="C")

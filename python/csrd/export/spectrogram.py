@@ -83,10 +83,11 @@ def spectrogram(
     columns_at_once = max(block // each, 1)
     padded = np.empty((block, stft.fft_size), np.complex64)
     bins, weights = _row_weights(view, stft.fft_size)
-    image = np.empty((view.height, view.width), np.float32)
+    # Kept column by column, as it is made: turning it is cheaper once it is down to 8 bits.
+    image = np.zeros((view.width, view.height), np.float32)
     for first_column in range(0, view.width, columns_at_once):
         columns = np.arange(first_column, min(first_column + columns_at_once, view.width))
-        strip = np.zeros((len(columns), view.height), np.float32)
+        strip = image[first_column : first_column + len(columns)]
         for first in range(0, each, block):
             numbers = columns[:, None] * each + np.arange(first, min(first + block, each))
             starts = np.rint(view.start + (numbers.ravel() + 0.5) * hop - length / 2).astype(int)
@@ -98,13 +99,15 @@ def spectrogram(
             np.multiply(segments.view(np.float32), window, out=used[:, :length].view(np.float32))
             used[:, length:] = 0
             parts = scipy.fft.fft(used, overwrite_x=True).view(np.float32)
-            parts = parts.reshape(*numbers.shape, -1)
-            squares = np.einsum("cwk,cwk->ck", parts, parts)
+            if each == 1:
+                squares = np.square(parts, out=parts)
+            else:
+                parts = parts.reshape(*numbers.shape, -1)
+                squares = np.einsum("cwk,cwk->ck", parts, parts)
             power = squares[:, ::2] + squares[:, 1::2]
             for tap_bins, tap_weights in zip(bins, weights, strict=True):
                 strip += power.take(tap_bins, axis=1) * tap_weights
-        image[:, first_column : first_column + len(columns)] = strip.T
-    return image
+    return image.T
 
 
 def _row_weights(view: View, fft_size: int) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
