@@ -17,7 +17,7 @@ def show(
     output: Annotated[Path, typer.Option("--output", "-o", help="The PNG to write.")] = Path(
         "frame.png"
     ),
-    antenna: Annotated[int, typer.Option(help="Which of the frame's recordings, from 1.")] = 1,
+    antenna: Annotated[int, typer.Option(min=1, help="The antenna or channel, from 1.")] = 1,
 ) -> None:
     """Draw one frame's spectrogram with its boxes."""
     from csrd.report.frame import draw_frame

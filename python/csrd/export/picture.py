@@ -72,9 +72,9 @@ def busiest(candidates: Iterable[Candidate[Source]], count: int) -> list[Source]
     return [source for _, source in heapq.nsmallest(count, turns, key=lambda pair: pair[0])]
 
 
-def recording_panel(name: str, recording: Recording) -> Panel:
+def recording_panel(name: str, recording: Recording, channel: int = 0) -> Panel:
     """A recording as `csrd coco` draws it by default."""
-    options = ImageOptions()
+    options = ImageOptions(antenna=channel + 1)
 
     def place(start: int, stop: int, lower_hz: float, upper_hz: float) -> Bbox:
         ms = 1e3 / recording.sample_rate_hz

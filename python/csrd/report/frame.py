@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from csrd.errors import InputError
+from csrd.export.antennas import choose_antennas
 from csrd.export.picture import draw_png, recording_panel
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.reader import open_recording
@@ -11,10 +12,8 @@ from csrd.recording.reader import open_recording
 def draw_frame(path: Path, wanted: str, antenna: int) -> bytes:
     """A PNG of the frame with that index or name. Antennas count from 1, as in file names."""
     frame = _find(path, wanted)
-    if not 1 <= antenna <= len(frame.antennas):
-        raise InputError(f"{frame.name} has no antenna {antenna}; it has {len(frame.antennas)}")
-    panel = recording_panel(frame.name, open_recording(frame.antennas[antenna - 1]))
-    return draw_png([panel], (8.0, 6.0))
+    (chosen,) = choose_antennas([open_recording(files) for files in frame.antennas], antenna)
+    return draw_png([recording_panel(frame.name, *chosen)], (8.0, 6.0))
 
 
 def _find(path: Path, wanted: str) -> Frame:

@@ -97,7 +97,8 @@ def _classes(tally: Tally) -> Iterator[str]:
 
 def _chart(title: str, histogram: Histogram, unit: str, counted: str, total: int) -> str:
     missing = total - histogram.counts.total()
-    note = f"<small>Not known for {missing:,} of {total:,}.</small>" if missing else ""
+    why = "Zero or unknown" if histogram.logarithmic else "Not known"
+    note = f"<small>{why} for {missing:,} of {total:,}.</small>" if missing else ""
     image = _image("svg+xml", draw_svg(histogram, unit, counted), title) if histogram.counts else ""
     return f"<figure><figcaption>{title}{note}</figcaption>{image}</figure>" if total else ""
 
