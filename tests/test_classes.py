@@ -142,6 +142,7 @@ def test_the_users_audio_is_what_is_sent(tmp_path):
         "1,0\n0,0.5\n-1,0\n0,-0.5\n",
         "\ufeffMy star\r\nI;Q\r\n1;0\r\n0;0,5\r\n\r\n-1;0\r\n0;-0,5\r\n;\r\n",
         '"I","Q"\n"1", "0"\n0 0.5\n\N{MINUS SIGN}1,0  # left\n0,-5e-1',
+        "Q,I\n0,1\n0.5,0\n0,-1\n-0.5,0\n",
         "1+0j\n0 + 0.5i\n-1\n-0.5j\n",
     ],
 )

@@ -43,12 +43,13 @@ def read_points(path: Path) -> list[object]:
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', 'not UTF-8 text')}") from None
     rows: list[object] = []
+    order = 1
     for number, line in enumerate(lines, 1):
         text = line.partition("#")[0].replace('"', "").strip(" \t,;")
         # Where semicolons or tabs part the columns, a comma is a decimal mark.
         text = text.replace(",", ".") if re.search("[;\t]", text) else text
-        cells = [text] if re.search("[ij]$", text) else re.split(r"[\s,;]+", text)
-        row = cells[0] if len(cells) == 1 else cells
+        cells = [text] if re.search(r"\d\s*[ij]$", text) else re.split(r"[\s,;]+", text)
+        row = cells[0] if len(cells) == 1 else cells[::order]
         try:
             _point(row)
         except (TypeError, ValueError):
@@ -56,6 +57,10 @@ def read_points(path: Path) -> list[object]:
                 raise InputError(
                     f"{path}: line {number} is {line!r}, but must be I and Q"
                 ) from None
+            if re.match(r"(q|y|im\w*|quad\w*)[\s,;]+(i|x|re\w*|in.?phase)$", text, re.IGNORECASE):
+                order = -1
         else:
+            if rows and type(row) is not type(rows[0]):
+                raise InputError(f"{path}: line {number} has more or fewer columns than the first")
             rows.append(row)
     return rows
