@@ -20,6 +20,7 @@ from csrd.recording.reader import Recording
 
 _TINY = float(np.finfo(np.float32).tiny)
 _FLOOR_TILE_PX = 16
+_STRIP_PX = 32
 # Pillow takes a little more than this for a decompression bomb.
 _MOST_PIXELS = 80_000_000
 _MOST_FFT_POINTS = 1 << 20
@@ -165,10 +166,16 @@ def _estimate_floor_db(power: NDArray[np.float32]) -> float:
 
 
 def _levels(power: NDArray[np.float32], floor_db: float, options: ImageOptions) -> NDArray[Any]:
-    levels = np.log(np.maximum(power, _TINY, out=power), out=power)
+    levels = np.log(power.clip(_TINY, np.inf, out=power), out=power)
     if options.pixels == Pixels.FLOAT:
         return np.ascontiguousarray(levels * (10 / math.log(10)) - floor_db)
     levels_per_db = 255 / (options.white_db - options.black_db)
     levels *= levels_per_db * 10 / math.log(10)
     levels += 0.5 - levels_per_db * (floor_db + options.black_db)
-    return levels.clip(0, 255, out=levels).astype(np.uint8).copy(order="C")
+    levels.clip(0, 255, out=levels)
+    pixels = np.empty(levels.shape, np.uint8)
+    # The power is stored by column. Strips turn it within the cache, several times as fast.
+    for left in range(0, levels.shape[1], _STRIP_PX):
+        strip = np.s_[:, left : left + _STRIP_PX]
+        pixels[strip] = levels[strip].astype(np.uint8)
+    return pixels

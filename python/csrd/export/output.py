@@ -107,8 +107,8 @@ def open_output(root: Path, folders: Sequence[str]) -> Iterator[Output]:
     for path in (root, *root.parents):
         if os.path.lexists(path) and not path.is_dir():
             raise InputError(f"{path} is not a folder; choose another output folder")
-    above = (parent for name in folders for parent in Path(name).parents)
-    for path in (root / name for name in (*above, *folders, _STAGING) if Path(name).parts):
+    above = (str(parent) for name in folders for parent in Path(name).parents)
+    for path in (root / name for name in (*above, *folders, _STAGING) if name != "."):
         if path.is_symlink() or (path.exists() and not path.is_dir()):
             raise InputError(f"{path} is a file or a link; move it, or choose another folder")
     staging = root / _STAGING

@@ -25,7 +25,7 @@ class _YoloLayout(Layout):
 
     def dataset_files(self, categories: list[Category]) -> dict[str, str]:
         # With no `path`, Ultralytics starts from this file's folder, so the export can be moved.
-        folders = {split: self.image_folder(split) for split in SPLITS}
+        folders: dict[str, str] = {split: self.image_folder(split) for split in SPLITS}
         names = {"names": {category.id - 1: category.name for category in categories}}
         return {"data.yaml": _ADVICE + yaml.safe_dump({**folders, **names}, sort_keys=False)}
 
