@@ -35,6 +35,11 @@ def load(coco: Path, split: str) -> tuple[list[int], list[Tensor], list[Tensor]]
     return list(found), images, [torch.tensor(rows).reshape(-1, 4) for rows in found.values()]
 
 
+def with_mirror(image: Tensor) -> Tensor:
+    """Adds the opposite frequencies as a channel, to tell an IQ image from a weak burst."""
+    return torch.stack([image, image.flip(0)])
+
+
 def layer(inputs: int, outputs: int, **options: Any) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, bias=False, **options)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
@@ -44,7 +49,7 @@ class Detector(nn.Module):
     def __init__(self, width: int = 32) -> None:
         super().__init__()
         self.stem = nn.Sequential(
-            layer(1, 16, kernel_size=(2, 4), stride=(2, 4)),
+            layer(2, 16, kernel_size=(2, 4), stride=(2, 4)),
             layer(16, width, kernel_size=4, stride=2, padding=1),
         )
         self.blocks = nn.ModuleList(
@@ -57,7 +62,7 @@ class Detector(nn.Module):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For each cell: its place, the logit of its score, and its box as centre and size."""
-        features = self.stem(((images[:, None] - 32.0) / 64).to(memory_format=torch.channels_last))
+        features = self.stem(((images - 32.0) / 64).to(memory_format=torch.channels_last))
         for block in self.blocks:
             features = features + block(features)
         out = self.head(features).permute(0, 2, 3, 1)
@@ -85,7 +90,7 @@ def crops(images: list[Tensor], boxes: list[Tensor]) -> tuple[Tensor, Tensor]:
         if len(own) and torch.rand(()) < 0.85:
             corner = own[torch.randint(len(own), ()), :2] - CROP * (0.2 + 0.6 * torch.rand(2))
         x, y = corner.long().clamp(min=0).minimum(room).tolist()
-        pixels.append(image[y : y + CROP[1], x : x + CROP[0]])
+        pixels.append(with_mirror(image)[:, y : y + CROP[1], x : x + CROP[0]])
         # A box far away gives the cells of an empty image something to be far from.
         truth.append(torch.cat([own - torch.tensor([x, y, 0, 0]), torch.full((1, 4), -1e3)]))
     return torch.stack(pixels), nn.utils.rnn.pad_sequence(truth, True, -1e3)
@@ -125,7 +130,7 @@ def train(model: Detector, images: list[Tensor], boxes: list[Tensor], steps: int
 @torch.no_grad()
 def detect(model: Detector, image_id: int, image: Tensor) -> list[dict[str, Any]]:
     """COCO results. Cells that agree on a box are averaged into one detection."""
-    _, logits, boxes = model(image[None])
+    _, logits, boxes = model(with_mirror(image)[None])
     scores, order = logits.flatten().sigmoid().topk(400)
     boxes = boxes.reshape(-1, 4)[order]
     results = []
