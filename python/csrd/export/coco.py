@@ -7,6 +7,8 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from csrd.dataset.splits import SPLITS, Split
 from csrd.export.categories import Category, categories
 from csrd.export.choices import Labels
@@ -133,4 +135,7 @@ def _collect(
 def _open_worker(
     table: dict[str, Category], options: ImageOptions, scratch: Path
 ) -> Iterator[Callable[[_Task], list[Converted]]]:
+    # Once glibc has freed a block this large, it keeps freed memory for the next image. Faulting
+    # it in again would be a quarter of the work.
+    np.empty(16 << 20, np.uint8)
     yield lambda task: [convert_frame(*item, table, options, scratch) for item in task]
