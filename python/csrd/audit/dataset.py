@@ -70,7 +70,7 @@ def verify_dataset(
     """Checks a folder, archive or single recording. Raises `InputError` if it is none of these."""
     found, promise, seen = Findings(), None, _Numbers()
     manifest = dataset / layout.MANIFEST
-    is_dataset = dataset.is_dir() and any(dataset.glob("[0-9]*-[0-9]*000"))
+    is_dataset = dataset.is_dir() and any(layout.scenario_stores(dataset))
     if is_dataset or manifest.is_file():
         try:
             promise, is_dataset = _read_promise(dataset), True

@@ -1,6 +1,7 @@
 """The `csrd` command. Commands import their libraries when called, so that help is quick."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -11,6 +12,7 @@ from csrd.cli.demo import demo
 from csrd.cli.export import export
 from csrd.cli.generate import generate
 from csrd.cli.import_ import import_
+from csrd.cli.pack import pack
 from csrd.cli.report import report
 from csrd.cli.score import score
 from csrd.cli.show import show
@@ -24,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, generate, classes, verify, coco, export, score, report, show):
+for command in (demo, generate, classes, verify, pack, coco, export, score, report, show):
     app.command()(command)
 app.command("import")(import_)
 
@@ -33,6 +35,7 @@ def main() -> None:
     """Runs the command line."""
     # Work is shared out by process, so BLAS threads would only fight the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As job schedulers end a run.
     try:
         app(prog_name="csrd")
     except (CsrdError, OSError) as error:

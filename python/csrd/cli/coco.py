@@ -1,7 +1,7 @@
 """`csrd coco`."""
 
 from csrd.cli import conversion as flags
-from csrd.cli.options import Jobs
+from csrd.cli.options import Jobs, Scheduler
 from csrd.export.choices import DB_RANGE, WINDOW, Labels, Pixels
 
 
@@ -9,6 +9,7 @@ def coco(
     dataset: flags.Dataset,
     output: flags.Out,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     size: flags.Size = flags.SIZE,
     stft: flags.Stft = flags.StftPreset.AUTO,
     window: flags.Window = WINDOW,
@@ -29,6 +30,12 @@ def coco(
     )
     with flags.converting(dataset) as (checked, advance):
         summary = export_coco(
-            checked, output, options=options, labels=labels, jobs=jobs, advance=advance
+            checked,
+            output,
+            options=options,
+            labels=labels,
+            jobs=jobs,
+            scheduler=scheduler,
+            advance=advance,
         )
     flags.print_summary(summary, output)

@@ -5,30 +5,53 @@ from typing import Annotated
 
 import typer
 
-from csrd.cli.options import Jobs, progress
+from csrd.cli.options import ConfigName, Jobs, Scheduler, Settings, progress
+
+_MOST = 10**15
 
 
 def generate(
-    config: Annotated[
-        str, typer.Argument(metavar="PRESET|FILE", help="A preset's name, or a YAML or JSON file.")
-    ],
+    config: ConfigName,
     output: Annotated[Path, typer.Option("--output", "-o", help="The dataset's folder.")],
-    count: Annotated[int, typer.Option("--scenarios", "-n", min=1, help="How many scenarios.")],
-    seed: Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Seeds the dataset.")] = 0,
-    first: Annotated[int, typer.Option(min=1, help="The first scenario's number.")] = 1,
-    jobs: Jobs = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Overrides a config key. Repeatable."),
+    count: Annotated[int, typer.Option("--scenarios", "-n", min=1, max=_MOST, help="How many.")],
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=2**63 - 1, help="Seeds the dataset.", show_default="0, or a manifest's"
+        ),
     ] = None,
+    first: Annotated[int, typer.Option(min=1, max=_MOST, help="The first scenario's number.")] = 1,
+    jobs: Jobs = None,
+    settings: Settings = None,
+    scheduler: Scheduler = None,
+    shard_size: Annotated[
+        int | None, typer.Option(min=1, help="Writes SigMF archives of this many scenarios.")
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(min=1, help="Seconds after which a silent worker counts as hung."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only estimates size and time.")
+    ] = False,
 ) -> None:
-    """Generate labelled scenarios as SigMF recordings."""
-    from csrd.generation import generate_dataset
-    from csrd.scenario.loading import load_config
+    """Generate labelled scenarios as SigMF recordings. Running it again resumes."""
+    from rich.filesize import decimal
 
-    resolved = load_config(config, settings or [])
-    with progress("Generating", count) as advance:
-        totals = generate_dataset(
-            resolved, output, count, seed=seed, first=first, jobs=jobs, on_progress=advance
-        )
+    from csrd.generation.estimate import check_room, free_space
+    from csrd.generation.recipe import load_planner
+    from csrd.generation.run import Options, Run
+
+    options = Options(jobs, scheduler, shard_size, timeout)
+    planner = load_planner(config, settings or [], seed)
+    run = Run(planner, output, [range(first, first + count)], options)
+    if dry_run:
+        check_room(output, run.estimate)
+        space = free_space(output)
+        print(f"{output}: {run.estimate}; {decimal(space.f_bavail * space.f_frsize)} is free")
+        return
+    if run.estimate.cpu_s > 60:
+        typer.echo(f"{output}: {run.estimate}", err=True)
+    with progress("Generating", count) as options.on_progress:
+        totals = run.execute()
     print(f"{output}: {totals}")

@@ -12,6 +12,18 @@ Jobs = Annotated[
         "--jobs", "-j", min=1, help="Worker processes.", show_default="one per usable core"
     ),
 ]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers share this file system."),
+]
+ConfigName = Annotated[
+    str,
+    typer.Argument(metavar="PRESET|FILE", help="A preset, a YAML or JSON config, or a manifest."),
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Overrides a config key. Repeatable."),
+]
 
 
 @contextmanager

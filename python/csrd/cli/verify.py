@@ -14,6 +14,9 @@ def verify(
         typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive."),
     ],
     jobs: Jobs = None,
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Makes damaged and missing scenarios again.")
+    ] = False,
 ) -> None:
     """Check that a dataset is whole, and measure its labels back from the samples."""
     from csrd.audit.dataset import verify_dataset
@@ -21,6 +24,12 @@ def verify(
 
     with progress("Verifying", None) as advance:
         found = verify_dataset(dataset, jobs=jobs, advance=advance)
+    if repair and found.damaged:
+        from csrd.generation import repair as repairing
+
+        typer.echo(f"Made {repairing.repair(dataset, found.damaged, jobs):,} scenario(s) again")
+        with progress("Verifying again", None) as advance:
+            found = verify_dataset(dataset, jobs=jobs, advance=advance)
     for line in summarise(found):
         typer.echo(line.encode(errors="replace").decode())
     raise typer.Exit(0 if found.passed else 1)

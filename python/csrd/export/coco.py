@@ -66,6 +66,7 @@ def export_coco(
     labels: Labels = Labels.CLASS,
     layout: Layout = _COCO_LAYOUT,
     jobs: int | None = None,
+    scheduler: str | None = None,
     advance: Callable[[int], None] = lambda count: None,
 ) -> Summary:
     """Writes the images of each frame and the JSON of each split, replacing an earlier export."""
@@ -86,10 +87,12 @@ def export_coco(
             output.add_text(name, text)
         writers = {split: InstancesWriter(output, split, header, stack) for split in SPLITS}
         lists = {split: stack.enter_context((output.scratch / split).open("w")) for split in SPLITS}
-        open_worker = partial(_open_worker, table, options, output.scratch)
-        results = run_tasks(open_worker, _tasks(dataset.path), jobs)
+        open_worker = partial(_open_worker, table, options, output.scratch.absolute())
+        # A cluster's workers have another working folder.
+        tasks = _tasks(dataset.path.absolute() if scheduler else dataset.path)
+        results = run_tasks(open_worker, tasks, jobs, scheduler=scheduler)
         # On a failure the workers must stop before their scratch folder goes.
-        stack.enter_context(closing(results))  # type: ignore[type-var]
+        stack.enter_context(closing(results))
         for task, converted in results:
             for (index, _), frame in zip(task, converted, strict=True):
                 _collect(frame, layout, output, writers[frame.split], summary)

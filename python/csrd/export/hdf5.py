@@ -41,7 +41,7 @@ def export_hdf5(
     worker: OpenWorker[list[Frame], _Columns]
     worker = partial[Any](nullcontext, partial(_rows, first, classes))
     results = run_tasks(worker, tasks, jobs)
-    with open_output(out, [""]) as output, closing(results):  # type: ignore[type-var]
+    with open_output(out, [""]) as output, closing(results):
         for name in (_DATA, _CLASSES):
             output.check_free(name)
         written = 0

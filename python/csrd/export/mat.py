@@ -46,7 +46,7 @@ def export_mat(
         worker: OpenWorker[tuple[int, Frame], str]
         worker = partial[Any](nullcontext, partial(_write_frame, output.scratch))
         results = run_tasks(worker, enumerate(find_frames(dataset.path), start=1), jobs)
-        with closing(results):  # type: ignore[type-var]
+        with closing(results):
             for (number, frame), stem in results:
                 if f"{IQ_FOLDER}/{stem}.mat" in output:
                     raise InputError(

@@ -76,9 +76,13 @@ class Runner:
         """Makes `run` raise."""
         self._events.put(error)
 
-    def run(self, plans: Sequence[Scenario]) -> None:
+    def run(self, plans: Sequence[Scenario], timeout_s: float | None = None) -> None:
         """Returns when the store has taken all recordings of these plans."""
         self._source.submit(plans)
-        for _ in plans:
-            if error := self._events.get():
+        for plan in plans:
+            try:
+                error = self._events.get(timeout=timeout_s)
+            except queue.Empty:
+                error = RunError(f"the flowgraph stalled on scenario {plan.number}")
+            if error:
                 raise error

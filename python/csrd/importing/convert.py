@@ -1,6 +1,5 @@
 """Recognises a folder's format, and writes its frames as SigMF."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import closing, nullcontext
 from functools import partial
@@ -20,6 +19,7 @@ from csrd.recording.discovery import RecordingFiles, whole_file
 from csrd.recording.layout import frame_name, recording_name
 from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION
 from csrd.recording.reader import open_recording
+from csrd.recording.writer import collection
 from csrd.workers import OpenWorker, run_tasks
 
 FORMATS = (MATLAB,)
@@ -49,7 +49,7 @@ def import_sources(
         worker: OpenWorker[tuple[int, Source], tuple[Path, int]]
         worker = partial[Any](nullcontext, partial(_write_frame, output.scratch))
         results = run_tasks(worker, enumerate(sources), jobs)
-        with closing(results):  # type: ignore[type-var]
+        with closing(results):
             for (_, source), (folder, count) in results:
                 for file in sorted(folder.iterdir()):
                     if file.name in output:
@@ -66,7 +66,7 @@ def _write_frame(scratch: Path, task: tuple[int, Source]) -> tuple[Path, int]:
     frame = source.read()
     folder = scratch / str(number)
     folder.mkdir()
-    streams = []
+    texts = {}
     for antenna, heard in enumerate(frame.antennas, start=1):
         name = recording_name(frame.scenario, frame.receiver, antenna)
         meta, data = folder / f"{name}.sigmf-meta", folder / f"{name}.sigmf-data"
@@ -76,10 +76,9 @@ def _write_frame(scratch: Path, task: tuple[int, Source]) -> tuple[Path, int]:
         meta.write_bytes(text)
         # Whatever our reader would refuse later is refused now, under the source's name.
         open_recording(RecordingFiles(str(source.path), whole_file(meta), whole_file(data)))
-        streams.append({"name": name, "hash": hashlib.sha512(text).hexdigest()})
-    collection = {"core:version": SIGMF_VERSION, "core:streams": streams}
+        texts[name] = text
     name = frame_name(frame.scenario, frame.receiver)
-    (folder / f"{name}.sigmf-collection").write_bytes(_json({"collection": collection}))
+    (folder / f"{name}.sigmf-collection").write_bytes(collection(texts))
     return folder, len(frame.antennas[0].annotations)
 
 

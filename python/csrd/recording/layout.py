@@ -1,11 +1,16 @@
 """Where things lie in a dataset's folder."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 MANIFEST = "manifest.json"
 UNFINISHED = ".csrd-unfinished-"
 SCENARIOS_PER_FOLDER = 1000
+SHARDS = "shards"
+_OURS = re.compile(
+    r"Frame_\d+_(Rx_\d+(_Ant_\d+\.sigmf-(meta|data)|\.sigmf-collection)|Payloads\.npz)"
+)
 _REQUESTED = "requested"
 
 
@@ -35,12 +40,29 @@ def scenario_folder(dataset: Path, number: int) -> Path:
     return dataset / group_name(number) / scenario_name(number)
 
 
+def shard_path(dataset: Path, numbers: range) -> Path:
+    """The archive of these scenarios."""
+    return dataset / SHARDS / f"Frames_{numbers[0]:08d}-{numbers[-1]:08d}.sigmf"
+
+
+def scenario_stores(dataset: Path) -> Iterator[Path]:
+    """The folders of scenarios, and the shards."""
+    yield from dataset.glob("[0-9]*-[0-9]*000")
+    yield from dataset.glob(f"{SHARDS}/Frames_*.sigmf")
+
+
+def is_ours(name: str) -> bool:
+    """Whether the generator gives this name to a file of a scenario."""
+    return bool(_OURS.fullmatch(name))
+
+
 def note_request(dataset: Path, numbers: range) -> None:
     """Records that these scenarios belong in the dataset.
 
     The record is an empty folder, so that files do not depend on how a dataset was cut into runs.
     """
-    (dataset / _REQUESTED / f"{numbers[0]}_to_{numbers[-1]}").mkdir(parents=True, exist_ok=True)
+    if not any(numbers[0] in span and numbers[-1] in span for span in requested_ranges(dataset)):
+        (dataset / _REQUESTED / f"{numbers[0]}_to_{numbers[-1]}").mkdir(parents=True, exist_ok=True)
 
 
 def requested_ranges(dataset: Path) -> list[range]:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ import xxhash
 
 from csrd import __version__
 from csrd.errors import InputError
-from csrd.recording.layout import MANIFEST
+from csrd.recording.layout import MANIFEST, scenario_stores
 from csrd.recording.staging import Staging
 from csrd.scenario.config import Config
 
@@ -37,46 +38,63 @@ def describe(config: Config, seed: int, input_files: Iterable[Path]) -> dict[str
     }
 
 
-def read_manifest(dataset: Path) -> dict[str, Any]:
-    """Reads the manifest of one of our datasets."""
-    path = dataset / MANIFEST
+def manifest_in(path: Path) -> dict[str, Any] | None:
+    """The file's contents, if it is one of our manifests."""
     try:
         manifest = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except ValueError:
-        manifest = None
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise InputError(f"{path} is not a gr-csrd manifest")
+        return None
+    return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
+
+
+def read_manifest(dataset: Path) -> dict[str, Any]:
+    """Reads the manifest of one of our datasets."""
+    if not (manifest := manifest_in(dataset / MANIFEST)):
+        raise InputError(f"{dataset / MANIFEST} is not a gr-csrd manifest")
     return manifest
 
 
-def _differences(found: object, wanted: object, key: str = "") -> Iterator[str]:
+def differences(found: object, wanted: object, key: str = "") -> Iterator[str]:
+    """Each key whose value differs, in words."""
     if isinstance(found, dict) and isinstance(wanted, dict):
         for name in found | wanted:
             inner = f"{key}.{name}".removeprefix(".").removeprefix("config.")
-            yield from _differences(found.get(name), wanted.get(name), inner)
+            yield from differences(found.get(name), wanted.get(name), inner)
     elif found != wanted:
         yield f"{key} is {json.dumps(found)} there and {json.dumps(wanted)} here"
 
 
-def claim_folder(dataset: Path, manifest: dict[str, Any]) -> None:
-    """Starts a dataset in the folder, or checks that the one there has this very manifest."""
+def check_same(dataset: Path, manifest: dict[str, Any]) -> None:
+    """Refuses a manifest that differs from the dataset's, and names the difference."""
+    if found := list(differences(read_manifest(dataset), manifest)):
+        raise InputError(
+            f"{dataset} holds another dataset: {'; '.join(found[:4])}. Use a new folder"
+        )
+
+
+def check_folder(dataset: Path, manifest: dict[str, Any]) -> None:
+    """Refuses a folder that holds recordings other than those of this manifest."""
     if dataset.exists() and not dataset.is_dir():
         raise InputError(f"{dataset} is not a folder")
-    path = dataset / MANIFEST
-    others = [*dataset.glob("*.sigmf*"), *dataset.glob("[0-9]*-[0-9]*000")]
-    if not path.exists():
-        if others:
-            raise InputError(f"{dataset} holds {others[0].name} but no manifest; use a new folder")
-        dataset.mkdir(parents=True, exist_ok=True)
-        with closing(Staging(dataset)) as staging, (staging.folder / MANIFEST).open("x") as draft:
-            draft.write(json.dumps(manifest, indent=2) + "\n")
-            draft.flush()
-            os.fsync(draft)
-            with suppress(FileExistsError):  # A link never replaces another run's manifest.
-                os.link(draft.name, path)
-    if differences := list(_differences(read_manifest(dataset), manifest)):
-        raise InputError(
-            f"{dataset} holds another dataset: {'; '.join(differences[:4])}. Use a new folder"
-        )
+    other = next(chain(dataset.glob("*.sigmf*"), scenario_stores(dataset)), None)
+    if os.path.lexists(dataset / MANIFEST):
+        check_same(dataset, manifest)
+    elif other:
+        raise InputError(f"{dataset} holds {other.name} but no manifest; use a new folder")
+
+
+def claim_folder(dataset: Path, manifest: dict[str, Any]) -> None:
+    """Starts a dataset in the folder, or checks that the one there has this very manifest."""
+    check_folder(dataset, manifest)
+    if (dataset / MANIFEST).exists():
+        return
+    dataset.mkdir(parents=True, exist_ok=True)
+    with closing(Staging(dataset)) as staging, (staging.folder / MANIFEST).open("x") as draft:
+        draft.write(json.dumps(manifest, indent=2) + "\n")
+        draft.flush()
+        os.fsync(draft)
+        with suppress(FileExistsError):  # A link never replaces another run's manifest.
+            os.link(draft.name, dataset / MANIFEST)
+    check_same(dataset, manifest)

@@ -1,7 +1,6 @@
 """Writes scenarios as SigMF files."""
 
 import hashlib
-import os
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,6 +10,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from csrd.recording.bulk import BulkWriter
+from csrd.recording.containers import Archive, Folders, add_file
 from csrd.recording.layout import frame_name, recording_name, scenario_name
 from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION, Report, recording_metadata
 from csrd.recording.payloads import pack_payloads
@@ -38,28 +38,51 @@ def _to_int16(samples: Samples) -> NDArray[np.int16]:
     return np.clip(np.rint(scaled, out=scaled), -32768, 32767, out=scaled).astype("<i2")
 
 
-def _write(path: str, contents: bytes) -> bytes:
-    with open(path, "xb") as file:
-        file.write(contents)
-    return contents
+def encode_json(document: dict[str, Any]) -> bytes:
+    """A metadata file's contents."""
+    return msgspec.json.encode(document) + b"\n"
 
 
-def _write_json(path: str, document: dict[str, Any]) -> bytes:
-    return _write(path, msgspec.json.encode(document) + b"\n")
+def collection(metadata_files: dict[str, bytes]) -> bytes:
+    """The collection file of recordings, given each one's name and metadata file."""
+    streams = [
+        {"name": name, "hash": hashlib.sha512(text).hexdigest()}
+        for name, text in metadata_files.items()
+    ]
+    return encode_json(
+        {
+            "collection": {
+                "core:version": SIGMF_VERSION,
+                "core:extensions": EXTENSIONS,
+                "core:streams": streams,
+            }
+        }
+    )
 
 
 class DatasetWriter:
     """A `Store` that adds scenarios to a dataset's folder. They appear when they are published."""
 
-    def __init__(self, dataset: Path) -> None:
-        self._staging = Staging(dataset)
-        self._bulk = BulkWriter()
-        self._streams: list[dict[str, str]] = []
+    def __init__(self, dataset: Path, *, sharded: bool = False) -> None:
+        self._staging, self._bulk, self._sharded = Staging(dataset), BulkWriter(), sharded
+        self._files = self._new_container()
+        self._metadata_files: dict[str, bytes] = {}
 
-    def publish(self, numbers: list[int]) -> None:
-        """Makes finished scenarios part of the dataset."""
+    def _new_container(self) -> Folders | Archive:
+        if self._sharded:
+            return Archive(self._bulk, self._staging.shard)
+        return Folders(self._bulk, self._staging.folder)
+
+    def publish(self, numbers: range) -> bool:
+        """Adds the scenarios since the last call. False if another run had part of their shard."""
+        if isinstance(self._files, Archive):
+            self._files.close()
         self._bulk.flush()
-        self._staging.publish(numbers)
+        self._files = self._new_container()
+        if self._sharded:
+            return self._staging.publish_shard(numbers)
+        self._staging.publish_folders(numbers)
+        return True
 
     def close(self) -> None:
         """Drops whatever was not published."""
@@ -67,47 +90,41 @@ class DatasetWriter:
         self._staging.close()
 
     def begin(self, plan: Scenario, receiver: int, antenna: int) -> None:
-        """Opens the recording's data file."""
+        """Starts the recording's data file."""
         self._plan, self._receiver, self._antenna = plan, receiver, antenna
-        self._folder = f"{self._staging.folder}/{scenario_name(plan.number)}"
+        self._folder = scenario_name(plan.number)
+        stored = plan.config.recording
         if receiver == antenna == 0:
-            os.mkdir(self._folder)
             self._shared = {}
-            if plan.config.recording.payloads:
+            if stored.payloads:
                 packed = pack_payloads(plan)
-                _write(f"{self._folder}/{scenario_name(plan.number)}_Payloads.npz", packed)
+                add_file(self._files, f"{self._folder}/{self._folder}_Payloads.npz", packed)
                 self._shared = {"csrd:payloads_xxh3_64": xxhash.xxh3_64_hexdigest(packed)}
         self._name = recording_name(plan.number, receiver + 1, antenna + 1)
-        self._bulk.begin(f"{self._folder}/{self._name}.sigmf-data")
+        self._integers = stored.datatype == "ci16_le"
+        size = plan.sample_count * (4 if self._integers else 8)
+        self._files.begin(f"{self._folder}/{self._name}.sigmf-data", size)
         self._hashes: dict[str, Any] = {"csrd:xxh3_64": xxhash.xxh3_64()}
-        if plan.config.recording.sha512:
+        if stored.sha512:
             self._hashes["core:sha512"] = hashlib.sha512()
 
     def write(self, samples: Samples) -> None:
         """Hashes and writes samples."""
-        stored = (
-            _to_int16(samples) if self._plan.config.recording.datatype == "ci16_le" else samples
-        )
+        stored = _to_int16(samples) if self._integers else samples
         for digest in self._hashes.values():
             digest.update(stored)
-        self._bulk.write(stored.view(np.uint8).data)
+        self._files.write(stored.view(np.uint8).data)
 
     def end(self, report: Report) -> None:
         """Writes the metadata, and after a frame's last antenna its collection."""
-        self._bulk.end()
+        self._files.end()
         plan = self._plan
         metadata = recording_metadata(plan, self._receiver, self._antenna, report)
-        metadata["global"] |= self._shared | {
-            key: digest.hexdigest() for key, digest in self._hashes.items()
-        }
-        text = _write_json(f"{self._folder}/{self._name}.sigmf-meta", metadata)
-        self._streams.append({"name": self._name, "hash": hashlib.sha512(text).hexdigest()})
+        hashes = {key: digest.hexdigest() for key, digest in self._hashes.items()}
+        metadata["global"] |= self._shared | hashes
+        self._metadata_files[self._name] = text = encode_json(metadata)
+        add_file(self._files, f"{self._folder}/{self._name}.sigmf-meta", text)
         if self._antenna + 1 == plan.receivers[self._receiver].antennas:
-            collection = {
-                "core:version": SIGMF_VERSION,
-                "core:extensions": EXTENSIONS,
-                "core:streams": self._streams,
-            }
-            name = frame_name(plan.number, self._receiver + 1)
-            _write_json(f"{self._folder}/{name}.sigmf-collection", {"collection": collection})
-            self._streams = []
+            name = f"{self._folder}/{frame_name(plan.number, self._receiver + 1)}.sigmf-collection"
+            add_file(self._files, name, collection(self._metadata_files))
+            self._metadata_files = {}

@@ -80,7 +80,7 @@ class TransmittersConfig(Section):
 
     count: Draw[int] = whole([1, 4], 0, 256, "Emitters in a scenario.")
     antennas: Draw[int] = whole([1, 4], 1, 4, "Analog, OOK, FSK and CPM emitters use one.")
-    bursts: Draw[int] = whole([1, 3], 1, 256, "Of a digital emitter; an analog one has one.")
+    bursts: Draw[int] = whole([1, 3], 1, 64, "Of a digital emitter; an analog one has one.")
     power_dbm: Draw[float] = real([-15, 24], -100, 100, "Radiated, over all antennas.")
     front_end: TxFrontEndConfig = section("Tx impairments.")
 

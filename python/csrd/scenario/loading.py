@@ -66,6 +66,8 @@ def _read_layers(name: str, folder: Path, depth: int = 0) -> list[Layer]:
     mapping = _parse(origin, text, as_json=path.suffix.casefold() == ".json")
     if not isinstance(mapping, dict):
         raise InputError(f"{origin}: a config must be a mapping of keys to values")
+    if "format_version" in mapping and isinstance(mapping.get("config"), dict):
+        mapping = mapping["config"]
     parent = mapping.pop("extend", None)
     if not isinstance(parent, str | None):
         raise InputError(f"{origin}: extend must name one preset or file")

@@ -106,3 +106,10 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     def recordings(self) -> int:
         """One for each receive antenna."""
         return sum(receiver.antennas for receiver in self.receivers)
+
+    @property
+    def burst_samples(self) -> float:
+        """The length of all bursts at their own rates, on one antenna."""
+        return sum(
+            each.duration_s * self.emitters[each.emitter].sample_rate_hz for each in self.bursts
+        )

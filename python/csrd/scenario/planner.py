@@ -30,6 +30,9 @@ from csrd.waveforms.waveform import Request, Waveform
 
 # The channel follows fading to -70 dB with this many samples in a Doppler period.
 _SAMPLES_PER_DOPPLER = 100
+MOST_BURSTS = 4096
+# The band mixer holds these, as every receive antenna hears them.
+MOST_BURST_SAMPLES = 1_000_000_000
 _PLACERS = {"packed": pack, "scattered": scatter, "centred": centre}
 
 
@@ -75,6 +78,8 @@ class Planner:
                 least_hz / 4,
             )
         )
+        if (count := sum(map(len, layout.slots))) > MOST_BURSTS:
+            raise DoesNotFitError(f"it has {count:,} bursts, but the limit is {MOST_BURSTS:,}")
         if centre_hz < layout.sample_rate_hz:
             raise DoesNotFitError(
                 f"frame.centre_hz must be above its rate, {layout.sample_rate_hz:g}"
@@ -100,7 +105,7 @@ class Planner:
                 )
             )
             bursts += self._bursts(rng, index, signal, slots)
-        return Scenario(
+        plan = Scenario(
             config=config,
             dataset_seed=self.seed,
             input_files=self.inputs.files,
@@ -113,6 +118,12 @@ class Planner:
             bursts=tuple(bursts),
             receivers=receivers,
         )
+        if (held := plan.burst_samples * (plan.recordings + 2)) > MOST_BURST_SAMPLES:
+            raise DoesNotFitError(
+                f"its bursts would take {held * 8e-9:.1f} GB on all antennas, but the limit is "
+                f"{MOST_BURST_SAMPLES * 8e-9:.1f} GB; use shorter bursts or fewer antennas"
+            )
+        return plan
 
     def _signal(self, member: ModulationClass, rng: Random, budget: float) -> Signal:
         config, hopping = self.config, self.config.placement.hopping

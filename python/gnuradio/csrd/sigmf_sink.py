@@ -82,6 +82,6 @@ class sigmf_sink(gr.sync_block):
         if self._finishing is None:
             return
         if self._writer:
-            self._writer.publish([self._finishing])
+            self._writer.publish(range(self._finishing, self._finishing + 1))
         if self._notify:
             self._notify(None)

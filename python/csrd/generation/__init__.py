@@ -1,0 +1,1 @@
+"""Runs that generate, resume, repair and pack datasets."""

@@ -1,0 +1,61 @@
+"""What each worker of a run does."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from csrd.errors import InputError, RunError
+from csrd.recording.contents import cut
+from csrd.recording.manifest import check_same, describe
+from csrd.recording.writer import DatasetWriter
+from csrd.scenario.config import Config
+from csrd.scenario.planner import Planner
+
+_PLANS_AT_ONCE = 64
+
+
+class Order(NamedTuple):
+    """What all tasks of a run share."""
+
+    dataset: Path
+    manifest: dict[str, Any]
+    sharded: bool
+    timeout_s: float
+
+
+class Made(NamedTuple):
+    """What one task wrote."""
+
+    scenarios: int = 0
+    recordings: int = 0
+    samples: int = 0
+
+
+@contextmanager
+def open_worker(order: Order) -> Iterator[Callable[[range], Made]]:
+    """Starts a flowgraph, and yields the function that makes and publishes a run of scenarios."""
+    from gnuradio import csrd as blocks
+
+    from csrd.flowgraphs.runner import Runner
+
+    blocks.silence_log()
+    planner = Planner(Config.model_validate(order.manifest["config"]), order.manifest["seed"])
+    # A worker on another machine may have other software or input files.
+    check_same(order.dataset, describe(planner.config, planner.seed, planner.inputs.files))
+    writer = DatasetWriter(order.dataset, sharded=order.sharded)
+    with closing(writer), Runner(writer) as runner:
+
+        def work(numbers: range) -> Made:
+            recordings = samples = 0
+            for part in cut([numbers], _PLANS_AT_ONCE):
+                try:
+                    plans = [planner.plan(number) for number in part]
+                    runner.run(plans, order.timeout_s)
+                except InputError as error:  # It need not stop the other scenarios.
+                    raise RunError(str(error)) from None
+                recordings += sum(plan.recordings for plan in plans)
+                samples += sum(plan.recordings * plan.sample_count for plan in plans)
+            return Made(len(numbers), recordings, samples) if writer.publish(numbers) else Made()
+
+        yield work
