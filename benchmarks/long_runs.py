@@ -47,7 +47,7 @@ def steadiness(count: int = 20_000) -> None:
             files = len(list(Path(f"/proc/{worker}/fd").iterdir()))
             rate = (now - last) / (time.monotonic() - began)
             print(
-                f"At {now:6} scenarios: {rate:4.0f} a second, {megabytes:.0f} MB, {files} open files"
+                f"{now:6} scenarios: {rate:4.0f} a second, {megabytes:.0f} MB, {files} open files"
             )
             last, began = now, time.monotonic()
         process.wait()

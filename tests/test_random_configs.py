@@ -91,7 +91,8 @@ def test_random_configs(preset, classes, overrides, seed):
             assert lower <= note["core:freq_lower_edge"] < note["core:freq_upper_edge"] <= upper
 
 
-CLEAN = "extend: narrowband\nclasses: [16-QAM, PSK]\nframe:\n  sample_rate_hz: 1000000\n  sample_count: 2000\n"
+CLEAN = "extend: narrowband\nclasses: [16-QAM, PSK]\n"
+CLEAN += "frame:\n  sample_rate_hz: 1000000\n  sample_count: 2000\n"
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,8 @@ CLEAN = "extend: narrowband\nclasses: [16-QAM, PSK]\nframe:\n  sample_rate_hz: 1
         ),
         (
             "mes réglages.JSON",
-            b'\xef\xbb\xbf{\r\n\t"extend": "narrowband", "classes": "16-QAM, PSK",\r\n\t"frame": {"sample_rate_hz": 1E6, "sample_count": 2000.0}}',
+            b'\xef\xbb\xbf{\r\n\t"extend": "narrowband", "classes": "16-QAM, PSK",\r\n'
+            b'\t"frame": {"sample_rate_hz": 1E6, "sample_count": 2000.0}}',
         ),
     ],
 )
