@@ -31,6 +31,9 @@ def generate(
         float | None,
         typer.Option(min=1, help="Seconds after which a silent worker counts as hung."),
     ] = None,
+    flowgraph: Annotated[
+        Path | None, typer.Option(help="An edited copy of generator.grc, to run in its place.")
+    ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only estimates size and time.")
     ] = False,
@@ -38,13 +41,15 @@ def generate(
     """Generate labelled scenarios as SigMF recordings. Running it again resumes."""
     from rich.filesize import decimal
 
+    from csrd.flowgraphs.edited import compile_flowgraph
     from csrd.generation.estimate import check_room, free_space
     from csrd.generation.recipe import load_planner
     from csrd.generation.run import Options, Run
 
     options = Options(jobs, scheduler, shard_size, timeout)
-    planner = load_planner(config, settings or [], seed)
-    run = Run(planner, output, [range(first, first + count)], options)
+    graph = compile_flowgraph(flowgraph) if flowgraph else None
+    planner = load_planner(config, settings or [], seed, graph)
+    run = Run(planner, output, [range(first, first + count)], options, graph)
     if dry_run:
         check_room(output, run.estimate)
         space = free_space(output)

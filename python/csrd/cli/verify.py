@@ -17,6 +17,9 @@ def verify(
     repair: Annotated[
         bool, typer.Option("--repair", help="Makes damaged and missing scenarios again.")
     ] = False,
+    flowgraph: Annotated[
+        Path | None, typer.Option(help="For --repair: the edited graph that made the dataset.")
+    ] = None,
 ) -> None:
     """Check that a dataset is whole, and measure its labels back from the samples."""
     from csrd.audit.dataset import verify_dataset
@@ -25,9 +28,12 @@ def verify(
     with progress("Verifying", None) as advance:
         found = verify_dataset(dataset, jobs=jobs, advance=advance)
     if repair and found.damaged:
+        from csrd.flowgraphs.edited import compile_flowgraph
         from csrd.generation import repair as repairing
 
-        typer.echo(f"Made {repairing.repair(dataset, found.damaged, jobs):,} scenario(s) again")
+        graph = compile_flowgraph(flowgraph) if flowgraph else None
+        made = repairing.repair(dataset, found.damaged, jobs, graph)
+        typer.echo(f"Made {made:,} scenario(s) again")
         with progress("Verifying again", None) as advance:
             found = verify_dataset(dataset, jobs=jobs, advance=advance)
     for line in summarise(found):

@@ -6,12 +6,13 @@ import queue
 import re
 from collections.abc import Sequence
 from functools import cache
-from typing import Self
+from typing import Any, Self
 
 from gnuradio import csrd as blocks
 from gnuradio import gr
 
-from csrd.errors import RunError
+from csrd.errors import InputError, RunError
+from csrd.flowgraphs.edited import Flowgraph, build
 from csrd.flowgraphs.generator import generator
 from csrd.recording.writer import Store
 from csrd.scenario.plan import Scenario
@@ -40,16 +41,23 @@ def _watch() -> None:
     atexit.register(_close_all)  # A graph that outlives the interpreter aborts the process.
 
 
+def _only(kind: Any, among: list[Any]) -> Any:
+    found = [block for block in among if isinstance(block, kind)]
+    if len(found) != 1:
+        raise InputError(f"the flowgraph needs one {kind.__name__} block, but has {len(found)}")
+    return found[0]
+
+
 class Runner:
     """One long-lived graph, whose recordings go to `store`. Use it in a `with` statement."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, flowgraph: Flowgraph | None = None) -> None:
         self._events: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
         self._process = os.getpid()
-        self._graph = generator(config="", folder="")
-        self._source = self._graph.scenario_source
-        self._graph.sigmf_sink.redirect(store, self._events.put)
+        self._graph = build(flowgraph) if flowgraph else generator(config="", folder="")
         own = [block for block in vars(self._graph).values() if hasattr(block, "to_basic_block")]
+        self._source = _only(blocks.scenario_source, own)
+        _only(blocks.sigmf_sink, own).redirect(store, self._events.put)
         self.block_ids = {block.to_basic_block().unique_id() for block in own}
         for block in own:
             if isinstance(block, gr.block) and block.output_signature().max_streams() == 1:

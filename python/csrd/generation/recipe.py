@@ -2,22 +2,40 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from csrd.errors import InputError
-from csrd.recording.manifest import describe, differences, manifest_in
+from csrd.flowgraphs.edited import Flowgraph
+from csrd.recording.manifest import FLOWGRAPH, describe, differences, manifest_in
 from csrd.scenario.loading import load_config
 from csrd.scenario.planner import Planner
 
 
+def manifest_of(planner: Planner, flowgraph: Flowgraph | None) -> dict[str, Any]:
+    """The manifest of what a graph, or the stock one, makes of this planner's plans."""
+    digest = flowgraph.hash if flowgraph else None
+    return describe(planner.config, planner.seed, planner.inputs.files, digest)
+
+
 def load_planner(
-    name: str | Path, overrides: Sequence[str] = (), seed: int | None = None
+    name: str | Path,
+    overrides: Sequence[str] = (),
+    seed: int | None = None,
+    flowgraph: Flowgraph | None = None,
 ) -> Planner:
     """A manifest gives its own seed, and unless it is changed, must give its own dataset."""
     config = load_config(name, overrides)
     manifest = manifest_in(Path(name)) if Path(name).is_file() else None
+    needed = (manifest or {}).get(FLOWGRAPH)
+    if needed and not (flowgraph and flowgraph.hash == needed):
+        raise InputError(
+            f"{name}: this dataset was made with an edited flowgraph, whose hash is {needed}"
+            + (f", but that of {flowgraph.name} is {flowgraph.hash}" if flowgraph else "")
+            + "; name its .grc file with --flowgraph"
+        )
     planner = Planner(config, (manifest or {}).get("seed", 0) if seed is None else seed)
     if manifest and not overrides:
-        ours = describe(config, manifest["seed"], planner.inputs.files)
+        ours = describe(config, manifest["seed"], planner.inputs.files, needed)
         if difference := next(differences(manifest, ours), None):
             raise InputError(f"{name}: this dataset cannot be made again: {difference}")
     return planner

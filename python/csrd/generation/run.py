@@ -10,11 +10,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from csrd.errors import InputError, RunError
+from csrd.flowgraphs.edited import Flowgraph
+from csrd.flowgraphs.probe import check_flowgraph
 from csrd.generation.estimate import Estimate, check_room, estimate
+from csrd.generation.recipe import manifest_of
 from csrd.generation.worker import Order, open_worker
 from csrd.recording.contents import cut, missing, without
 from csrd.recording.layout import MANIFEST, note_request
-from csrd.recording.manifest import check_folder, claim_folder, describe
+from csrd.recording.manifest import check_folder, claim_folder
 from csrd.recording.staging import remove_abandoned
 from csrd.scenario.planner import Planner
 from csrd.workers import ATTEMPTS, Lost, attempt_tasks, usable_cores
@@ -56,15 +59,22 @@ class Run:
     """The work left to do for some scenario numbers. Making one checks all but the free space."""
 
     def __init__(
-        self, planner: Planner, folder: Path, wanted: Iterable[range], options: Options
+        self,
+        planner: Planner,
+        folder: Path,
+        wanted: Iterable[range],
+        options: Options,
+        flowgraph: Flowgraph | None = None,
     ) -> None:
         self._folder, self._wanted, self._options = folder, list(wanted), options
-        self._manifest = describe(planner.config, planner.seed, planner.inputs.files)
+        self._flowgraph, self._manifest = flowgraph, manifest_of(planner, flowgraph)
         check_folder(folder, self._manifest)
         # One bad scenario refuses a new dataset, but must not keep an old one from growing.
         new = not (folder / MANIFEST).exists()
         self.estimate: Estimate = estimate(planner, self._missing(), options.shard_size, strict=new)
         self._totals = Totals(kept=sum(map(len, self._wanted)) - self.estimate.scenarios)
+        if flowgraph:
+            check_flowgraph(flowgraph)
 
     def _missing(self) -> list[range]:
         return [gap for numbers in self._wanted for gap in missing(self._folder, numbers)]
@@ -123,7 +133,8 @@ class Run:
         options, totals = self._options, self._totals
         task_s = self.estimate.cpu_s / max(self.estimate.scenarios, 1) * self._task_size()
         timeout_s = options.timeout_s or 60 + 100 * task_s
-        order = Order(self._folder.absolute(), self._manifest, bool(options.shard_size), timeout_s)
+        sharded = bool(options.shard_size)
+        order = Order(self._folder.absolute(), self._manifest, sharded, timeout_s, self._flowgraph)
         outcomes = attempt_tasks(
             partial(open_worker, order),
             tasks,
@@ -151,6 +162,8 @@ class Run:
 
     def _failure_report(self) -> str:
         manifest = shlex.quote(str(self._folder / MANIFEST))
+        if self._flowgraph:
+            manifest += f" --flowgraph {shlex.quote(self._flowgraph.name)}"
         left = sum(map(len, self._missing()))
         lines = [f"{left:,} scenario(s) were not made. These failed every time:"]
         for numbers, reason in self._totals.failures.items():

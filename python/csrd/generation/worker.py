@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from csrd.errors import InputError, RunError
+from csrd.flowgraphs.edited import Flowgraph
+from csrd.generation.recipe import manifest_of
 from csrd.recording.contents import cut
-from csrd.recording.manifest import check_same, describe
+from csrd.recording.manifest import check_same
 from csrd.recording.writer import DatasetWriter
 from csrd.scenario.config import Config
 from csrd.scenario.planner import Planner
@@ -22,6 +24,7 @@ class Order(NamedTuple):
     manifest: dict[str, Any]
     sharded: bool
     timeout_s: float
+    flowgraph: Flowgraph | None = None
 
 
 class Made(NamedTuple):
@@ -42,9 +45,9 @@ def open_worker(order: Order) -> Iterator[Callable[[range], Made]]:
     blocks.silence_log()
     planner = Planner(Config.model_validate(order.manifest["config"]), order.manifest["seed"])
     # A worker on another machine may have other software or input files.
-    check_same(order.dataset, describe(planner.config, planner.seed, planner.inputs.files))
+    check_same(order.dataset, manifest_of(planner, order.flowgraph))
     writer = DatasetWriter(order.dataset, sharded=order.sharded)
-    with closing(writer), Runner(writer) as runner:
+    with closing(writer), Runner(writer, order.flowgraph) as runner:
 
         def work(numbers: range) -> Made:
             recordings = samples = 0

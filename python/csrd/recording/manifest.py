@@ -19,6 +19,7 @@ from csrd.scenario.config import Config
 
 FORMAT = "gr-csrd"
 FORMAT_VERSION = 1
+FLOWGRAPH = "flowgraph_hash"
 
 
 def _file_hash(path: Path) -> str:
@@ -26,7 +27,9 @@ def _file_hash(path: Path) -> str:
         return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
 
 
-def describe(config: Config, seed: int, input_files: Iterable[Path]) -> dict[str, Any]:
+def describe(
+    config: Config, seed: int, input_files: Iterable[Path], flowgraph_hash: str | None = None
+) -> dict[str, Any]:
     """The manifest's contents. Nothing in it depends on when or where the dataset is made."""
     return {
         "format": FORMAT,
@@ -35,7 +38,7 @@ def describe(config: Config, seed: int, input_files: Iterable[Path]) -> dict[str
         "seed": seed,
         "input_files": {str(path): _file_hash(path) for path in input_files},
         "config": config.model_dump(mode="json"),
-    }
+    } | ({FLOWGRAPH: flowgraph_hash} if flowgraph_hash else {})
 
 
 def manifest_in(path: Path) -> dict[str, Any] | None:
