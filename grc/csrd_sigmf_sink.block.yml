@@ -1,5 +1,5 @@
 id: csrd_sigmf_sink
-label: SigMF Sink
+label: SigMF Dataset Sink
 category: '[CSRD]/Generator'
 flags:
 - python
@@ -23,6 +23,6 @@ templates:
 
 documentation: |
   Writes the generator's frames, with their labels, as a SigMF dataset. It never overwrites a
-  file.
+  file. For any other stream, use the SigMF Recorder.
 
 file_format: 1

@@ -2,6 +2,7 @@
 
 from csrd.waveforms.alphabets import constellation
 
+from .antenna_ports import antennas_to_bursts, bursts_to_antennas
 from .csrd_python import (
     adc,
     amplifier,
@@ -31,16 +32,20 @@ from .csrd_python import (
     tx_front_end,
 )
 from .scenario_source import scenario_source
+from .sigmf_recorder import sigmf_recorder
 from .sigmf_sink import sigmf_sink
+from .sigmf_source import sigmf_source
 
 __all__ = [
     "adc",
     "amplifier",
     "analog_modulator",
+    "antennas_to_bursts",
     "band_mixer",
     "burst_merge",
     "burst_meter",
     "burst_scheduler",
+    "bursts_to_antennas",
     "carrier_offset",
     "constellation",
     "cpm_modulator",
@@ -58,7 +63,9 @@ __all__ = [
     "resampler",
     "rx_front_end",
     "scenario_source",
+    "sigmf_recorder",
     "sigmf_sink",
+    "sigmf_source",
     "silence_log",
     "spurs",
     "thermal_noise",

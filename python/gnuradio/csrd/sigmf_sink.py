@@ -67,7 +67,10 @@ class sigmf_sink(gr.sync_block):
 
     def _begin(self, segment: Any) -> None:
         if segment is None or segment.burst >= 0 or segment.receiver < 0:
-            raise RunError("the SigMF sink got samples that are not the start of a frame")
+            raise RunError(
+                "the SigMF sink got samples that are not the start of a frame; "
+                "outside the generator, use the SigMF recorder"
+            )
         self._segment, self._left = segment, segment.length
         plan: Scenario = segment.plan
         receiver, antenna = segment.receiver, segment.antenna
