@@ -25,9 +25,10 @@ std::vector<channel_model::ray> scatter(uint64_t key, double power, double doppl
 } // namespace
 
 channel_model make_channel_model(const fading_channel_settings& s, int tx_antennas) {
-    const bool rician = s.fading == "rician", fixed = s.fading == "none";
+    const bool rician = s.fading == "rician", wired = s.fading == "wired",
+               fixed = wired || s.fading == "none";
     if (!rician && !fixed && s.fading != "rayleigh")
-        refuse("fading is '", s.fading, "', but must be rayleigh, rician or none");
+        refuse("fading is '", s.fading, "', but must be rayleigh, rician, none or wired");
     if (within("the number of delays", s.delays_s.size(), 1, 1000) != s.gains_db.size())
         refuse("there are ", s.delays_s.size(), " delays_s, but ", s.gains_db.size(), " gains_db");
     const double hz = rate("sample_rate_hz", s.sample_rate_hz);
@@ -56,7 +57,9 @@ channel_model make_channel_model(const fading_channel_settings& s, int tx_antenn
         for (int rx = 0; rx < s.rx_antennas; ++rx) {
             for (int tx = 0; tx < tx_antennas; ++tx) {
                 if (fixed) {
-                    path.specular.push_back({{static_cast<float>(std::sqrt(power)), 0, 0}});
+                    const bool joined = !wired || tx == rx % tx_antennas;
+                    path.specular.push_back(
+                        {{joined * static_cast<float>(std::sqrt(power)), 0, 0}});
                     continue;
                 }
                 const uint64_t key = stream_key(s.seed, ++process);

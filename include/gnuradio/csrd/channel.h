@@ -11,7 +11,9 @@ namespace gr::csrd {
 /// and is one continuous process, fixed by the seed. Delays are exact to -70 dB for signals within
 /// +-fs/4. A tagged burst grows by its echoes, and leaves as one segment a receive antenna.
 struct CSRD_API fading_channel_settings {
-    std::string fading = "rayleigh"; ///< rayleigh, rician, or none for fixed real gains.
+    /// rayleigh or rician; none for fixed real gains; or wired, where receive antenna r hears only
+    /// transmit antenna r, modulo their number.
+    std::string fading = "rayleigh";
     std::vector<double> delays_s{0};
     std::vector<double> gains_db{0};
     double doppler_hz = 10;         ///< The greatest shift; up to 2% of the sample rate.

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from csrd.cli import hil
 from csrd.cli.classes import classes
 from csrd.cli.coco import coco
 from csrd.cli.demo import demo
@@ -29,6 +30,7 @@ app = typer.Typer(
 for command in (demo, generate, classes, verify, pack, coco, export, score, report, show):
     app.command()(command)
 app.command("import")(import_)
+app.add_typer(hil.app, name="hil")
 
 
 def main() -> None:

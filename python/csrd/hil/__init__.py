@@ -1,0 +1,1 @@
+"""Hardware in the loop: scenes sent and captured through gr-uhd."""
