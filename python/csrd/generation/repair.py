@@ -34,7 +34,9 @@ def repair(
         if any(dataset.glob("*/Frame_*")) or len(moved) > len(shards)
         else max(map(len, [*in_shards(dataset), *shards]), default=None)
     )
-    made = Run(planner, dataset, spans, Options(jobs, shard_size=size), flowgraph).execute().scenarios
+    made = (
+        Run(planner, dataset, spans, Options(jobs, shard_size=size), flowgraph).execute().scenarios
+    )
     if shards:
         options = Options(jobs, shard_size=max(span.stop for span in shards))
         made += Run(planner, dataset, shards, options, flowgraph).execute().scenarios
