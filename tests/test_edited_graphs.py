@@ -88,6 +88,8 @@ def test_edits_that_keep_labels_true_pass(tmp_path, after, block):
         ("burst_meter", gain(2), r"sent \+6.02 dB"),
         ("band_mixer", gain(1.05), r"power: .* \+0.42 dB"),
         ("rx_front_end", gain(0.5), "noise floor: it is -6.02 dB"),
+        ("band_mixer", ("csrd_iq_imbalance", {}), "unlabelled products"),
+        ("rx_front_end", ("csrd_carrier_offset", {}), "alters whole frames"),
         ("band_mixer", NOISE, "noise floor:"),
         ("tx_front_end", ("blocks_delay", {"type": "complex", "delay": "5"}), "block failed"),
         ("tx_front_end", fir([1], decimation=2), "stalled|block failed"),

@@ -19,6 +19,8 @@ _SENT_DB = 0.3
 _LAG_SAMPLES = 1
 _STRAY_SHARE = 0.007
 _NOISE_BANDS = 8
+_FAR_SHARE = 1e-5
+_NOISE_CHANGE = 1e-3
 
 Mismatch = tuple[str, str]
 
@@ -30,6 +32,7 @@ class _Fit(NamedTuple):
     outside_time: float
     outside_band: float
     filled_band: float
+    far: float
     tenths: NDArray[np.float64]
 
 
@@ -46,11 +49,14 @@ def _fit(frame: RenderedFrame, antenna: int) -> _Fit:
     below = np.cumsum(spectrum) / spectrum.sum()
     hz = np.fft.fftshift(np.fft.fftfreq(len(samples), 1 / frame.plan.sample_rate_hz))
     edges = [label["lower_hz"], label["upper_hz"]]
+    # Nothing that enters the mixer can come out this far from the carrier.
+    far = np.abs(hz - label["carrier_hz"]) > frame.plan.emitters[0].sample_rate_hz
     return _Fit(
         _db(inside.mean() * report["full_scale_mw"] / label["power_mw"]),
         1 - inside.sum() / power.sum(),
         1 - np.ptp(np.interp(edges, hz, below)),
         np.ptp(np.interp([0.005, 0.995], below, hz)) / np.ptp(edges),
+        spectrum[far].sum() / spectrum.sum(),
         np.array([part.mean() for part in np.array_split(inside, 10)]) / inside.mean(),
     )
 
@@ -75,6 +81,8 @@ def _burst(frame: RenderedFrame, stock: RenderedFrame, antenna: int) -> Iterator
         yield "band", f"{burst} has {ours.outside_band:.1%} of its energy outside its band"
     if ours.filled_band < 0.8 * min(true.filled_band, 1):
         yield "band", f"{burst} fills {ours.filled_band:.0%} of its labelled band"
+    if ours.far > true.far + _FAR_SHARE:
+        yield "band", f"{burst} has unlabelled products far from it, at {_db(ours.far):.0f} dB"
     if abs(error := ours.power_db - true.power_db) > _POWER_DB:
         yield "power", f"{burst} is {error:+.2f} dB from its labelled power"
     heard, due = (each.reports[antenna]["bursts"][0]["power_mw"] for each in (frame, stock))
@@ -90,6 +98,16 @@ def _floor(frame: RenderedFrame, antenna: int) -> NDArray[np.float64]:
     return np.asarray(bands * report["full_scale_mw"] / report["noise_mw"])
 
 
+def _noise(frame: RenderedFrame, stock: RenderedFrame, antenna: int) -> Iterator[Mismatch]:
+    error = max(map(_db, _floor(frame, antenna) / _floor(stock, antenna)), key=abs)
+    if abs(error) > _POWER_DB:
+        yield "noise floor", f"it is {error:+.2f} dB from its label"
+    ours, true = (each.samples[antenna].astype(complex) for each in (frame, stock))
+    unlike = np.linalg.norm(ours - true * np.vdot(true, ours) / np.vdot(true, true))
+    if unlike > _NOISE_CHANGE * np.linalg.norm(true):
+        yield "noise floor", "a block alters whole frames, after their labels are made"
+
+
 def _frame(frame: RenderedFrame, stock: RenderedFrame, again: RenderedFrame) -> Iterator[Mismatch]:
     if not np.isfinite(frame.samples).all():
         yield "samples", "some are not finite"
@@ -100,9 +118,7 @@ def _frame(frame: RenderedFrame, stock: RenderedFrame, again: RenderedFrame) -> 
         yield "order", f"a frame changes by {change:.2g} of its peak with what ran before: {why}"
     for antenna, report in enumerate(stock.reports):
         if not frame.plan.bursts:
-            error = max(map(_db, _floor(frame, antenna) / _floor(stock, antenna)), key=abs)
-            if abs(error) > _POWER_DB:
-                yield "noise floor", f"it is {error:+.2f} dB from its label"
+            yield from _noise(frame, stock, antenna)
         elif not report["noise_mw"]:
             yield from _burst(frame, stock, antenna)
 

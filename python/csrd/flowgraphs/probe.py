@@ -43,7 +43,7 @@ def _lone_burst(number: int, name: str, sending: int, hearing: int) -> Scenario:
         "wideband",
         f"classes={name}",
         "frame.sample_count=32768",
-        "placement={bandwidth: [0.04, 0.08], duration: 0.5, centre: [-0.3, 0.3]}",
+        "placement={bandwidth: [0.04, 0.06], duration: 0.5, centre: [0.2, 0.3]}",
         f"transmitters={{count: 1, antennas: {sending}}}",
         f"receivers.antennas={hearing}",
     )
