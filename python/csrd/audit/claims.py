@@ -49,8 +49,8 @@ class Emitter(Struct):
     """One of `csrd:emitters`."""
 
     label: str
-    power_dbm: Decibels
     waveform: dict[str, Any]
+    power_dbm: Decibels | None = None
     link: Link = field(default_factory=Link)
 
 
@@ -100,11 +100,11 @@ class Burst(Struct, rename=_extension):
     snr_db: Decibels
     snr_full_band_db: Decibels
     sinr_db: Decibels
-    power_dbm: Decibels
     carrier_hz: Hertz
     start_s: Hertz
     overlaps: tuple[int, ...]
     mirror_band_hz: tuple[Hertz, Hertz] | None = None
+    power_dbm: Decibels | None = None
     snr_gain_db: Decibels = 0.0
     buried: bool = False
     clipped: bool = False
@@ -123,11 +123,12 @@ class Header(Struct, rename=_extension):
     antennas: Annotated[int, Meta(ge=1, le=999)]
     sample_count: Count
     monitored_band_hz: tuple[Hertz, Hertz]
-    full_scale_dbm: Decibels
-    noise_figure_db: Decibels
     noise_power_dbfs: Decibels
     front_end: FrontEnd
     emitters: tuple[Emitter, ...]
+    # A capture from a radio states no absolute power unless it was calibrated.
+    full_scale_dbm: Decibels | None = None
+    noise_figure_db: Decibels | None = None
 
 
 class Capture(Struct):

@@ -27,9 +27,10 @@ def _burst_faults(claims: Claims, burst: Burst) -> Iterator[str]:
     in_band_db = burst.snr_full_band_db + 10 * math.log10(top.rate_hz / width_hz)
     if abs(burst.snr_db - in_band_db) > _ROUNDING_DB:
         yield f"csrd:snr_db is {burst.snr_db:g}, but csrd:snr_full_band_db gives {in_band_db:.2f}"
-    power_dbm = burst.snr_full_band_db + top.noise_power_dbfs + top.full_scale_dbm
-    if abs(burst.power_dbm - power_dbm) > _ROUNDING_DB:
-        yield f"csrd:power_dbm is {burst.power_dbm:g}, but its SNR gives {power_dbm:.2f}"
+    if top.full_scale_dbm is not None and burst.power_dbm is not None:
+        power_dbm = burst.snr_full_band_db + top.noise_power_dbfs + top.full_scale_dbm
+        if abs(burst.power_dbm - power_dbm) > _ROUNDING_DB:
+            yield f"csrd:power_dbm is {burst.power_dbm:g}, but its SNR gives {power_dbm:.2f}"
     if burst.sinr_db > burst.snr_db + _ROUNDING_DB:
         yield "csrd:sinr_db is above csrd:snr_db"
     if abs(burst.start_s * top.rate_hz - burst.start) > 0.51:
@@ -46,11 +47,11 @@ def recording_failures(name: str, claims: Claims) -> Iterator[Failure]:
     top = claims.top
     if max(map(abs, top.monitored_band_hz)) > top.rate_hz * (0.5 + 1e-9):
         yield Failure(name, "its monitored band is not inside the sampled band")
-    thermal_dbm = _KT0_DBM_HZ + 10 * math.log10(top.rate_hz) + top.noise_figure_db
     given = top.front_end.thermal_noise
-    is_thermal = given is not None and given.power_dbm is None
-    if is_thermal and abs(top.noise_power_dbfs + top.full_scale_dbm - thermal_dbm) > _ROUNDING_DB:
-        yield Failure(name, "csrd:noise_power_dbfs does not follow from csrd:noise_figure_db")
+    if given and given.power_dbm is None:
+        thermal_dbm = _KT0_DBM_HZ + 10 * math.log10(top.rate_hz) + (top.noise_figure_db or 0)
+        if abs(top.noise_power_dbfs + (top.full_scale_dbm or 0) - thermal_dbm) > _ROUNDING_DB:
+            yield Failure(name, "csrd:noise_power_dbfs does not follow from csrd:noise_figure_db")
     numbers = sorted(burst.burst for burst in claims.annotations)
     if numbers != list(range(1, len(numbers) + 1)):
         yield Failure(name, "its bursts are not numbered from 1 without gaps or repeats")

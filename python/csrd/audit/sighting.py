@@ -54,15 +54,20 @@ def _multipath(claims: Claims, burst: Burst, box: Region) -> tuple[float, float,
     """The burst's energy before fading, and the mean shares that differ by frequency and time."""
     top, channel = claims.top, claims.link(burst).channel
     emitter = top.emitters[burst.emitter - 1]
-    sent_dbm = emitter.power_dbm + burst.snr_gain_db
-    mean = ratio(sent_dbm - channel.loss_db - top.full_scale_dbm - top.noise_power_dbfs)
+    fades = channel.fading not in ("none", "wired")
+    if emitter.power_dbm is None or top.full_scale_dbm is None:
+        # A capture has no link budget, so allow for the burst having been in a fade.
+        mean = ratio(burst.snr_full_band_db + 10 * fades)
+    else:
+        sent_dbm = emitter.power_dbm + burst.snr_gain_db
+        mean = ratio(sent_dbm - channel.loss_db - top.full_scale_dbm - top.noise_power_dbfs)
     gains = 10 ** (np.array(channel.gains_db) / 10)
     gains /= gains.sum()
     delays = np.array(channel.delays_s) * top.rate_hz
     turns = 0.75 * box.width * (delays - gains @ delays)
     in_band = float(gains @ np.minimum(2 * np.pi * np.abs(turns), 2) ** 2)
     in_time = 0.0
-    if channel.fading != "none" and not emitter.waveform.keys() & _DIGITAL:
+    if fades and not emitter.waveform.keys() & _DIGITAL:
         # Audio or a sweep may reach its band's edge just once, when the channel is at its best.
         in_time = min(channel.doppler_hz * box.duration / top.rate_hz * 2, 1) ** 2
     return mean * box.duration, in_band, in_time

@@ -8,9 +8,13 @@ import typer
 
 from csrd.cli.options import Settings
 
-app = typer.Typer(help="Send and capture scenes with USRPs.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="Send and capture scenes with USRPs.", no_args_is_help=True, rich_markup_mode=None
+)
 
-Source = Annotated[str, typer.Argument(metavar="PRESET|FILE|DIR", help="A preset, a config, or a dataset to play.")]
+Source = Annotated[
+    str, typer.Argument(metavar="PRESET|FILE|DIR", help="A preset, a config, or a dataset to play.")
+]
 Count = Annotated[int, typer.Option("--scenarios", "-n", min=1, max=10**7, help="How many.")]
 First = Annotated[int, typer.Option(min=1, max=10**15, help="The first scenario's number.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="Seeds the scenes.")]
@@ -24,7 +28,9 @@ Channel = Annotated[bool, typer.Option("--simulate-channel", help="Applies the c
 Impairments = Annotated[bool, typer.Option("--tx-impairments", help="Applies its Tx front end.")]
 Flowgraph = Annotated[Path | None, typer.Option(metavar="FILE.grc", help="An edited generator.")]
 Output = Annotated[Path, typer.Option("--output", "-o", help="The dataset's folder.")]
-Calibration = Annotated[float | None, typer.Option(help="Measured power at the Rx port that gives a full-scale sample.")]
+Calibration = Annotated[
+    float | None, typer.Option(help="Measured power at the Rx port that gives a full-scale sample.")
+]
 
 
 def _run(given: dict[str, Any], tx_gain: float | None, rx_gain: float | None) -> None:
@@ -40,22 +46,42 @@ def _run(given: dict[str, Any], tx_gain: float | None, rx_gain: float | None) ->
         antenna = given.get("antenna") or given.get(f"{side}_antenna")
         return Tuning(given["device"], given["frequency"], gain, antenna, given["lo_offset"])
 
-    choice = Choice(given["source"], given["settings"] or (), *map(given.__getitem__, Choice._fields[2:]))
+    choice = Choice(
+        given["source"], given["settings"] or (), *map(given.__getitem__, Choice._fields[2:])
+    )
     sending = receiving = None
     if tx_gain is not None:
         sending = Sending(tuning(tx_gain, "tx"), given.get("repeat", 1))
     if rx_gain is not None:
-        receiving = Receiving(tuning(rx_gain, "rx"), given["output"], given.get("timeout", 60), given["full_scale_dbm"])
+        receiving = Receiving(
+            tuning(rx_gain, "rx"),
+            given["output"],
+            given.get("timeout", 60),
+            given["full_scale_dbm"],
+        )
     numbers = range(given["first"], given["first"] + given["count"])
     run(choice, numbers, sending, receiving, typer.echo)
 
 
 @app.command()
 def tx(
-    source: Source, count: Count, device: Device, frequency: Frequency, gain: Gain,
-    repeat: Annotated[int, typer.Option(min=0, help="Passes over the scenarios; 0 until Ctrl-C.")] = 1,
-    first: First = 1, seed: Seed = 0, settings: Settings = None, channels: Channels = 1, antenna: Antenna = None, lo_offset: LoOffset = None,
-    simulate_channel: Channel = False, tx_impairments: Impairments = False, flowgraph: Flowgraph = None,
+    source: Source,
+    count: Count,
+    device: Device,
+    frequency: Frequency,
+    gain: Gain,
+    repeat: Annotated[
+        int, typer.Option(min=0, help="Passes over the scenarios; 0 until Ctrl-C.")
+    ] = 1,
+    first: First = 1,
+    seed: Seed = 0,
+    settings: Settings = None,
+    channels: Channels = 1,
+    antenna: Antenna = None,
+    lo_offset: LoOffset = None,
+    simulate_channel: Channel = False,
+    tx_impairments: Impairments = False,
+    flowgraph: Flowgraph = None,
 ) -> None:
     """Transmit scenes. Radiating needs a licence: use a cable and an attenuator."""
     _run(locals(), gain, None)
@@ -63,10 +89,23 @@ def tx(
 
 @app.command()
 def rx(
-    source: Source, output: Output, count: Count, device: Device, frequency: Frequency, gain: Gain,
+    source: Source,
+    output: Output,
+    count: Count,
+    device: Device,
+    frequency: Frequency,
+    gain: Gain,
     timeout: Annotated[float, typer.Option(min=1, help="Seconds to wait for a new frame.")] = 60,
-    first: First = 1, seed: Seed = 0, settings: Settings = None, channels: Channels = 1, antenna: Antenna = None, lo_offset: LoOffset = None,
-    simulate_channel: Channel = False, tx_impairments: Impairments = False, flowgraph: Flowgraph = None, full_scale_dbm: Calibration = None,
+    first: First = 1,
+    seed: Seed = 0,
+    settings: Settings = None,
+    channels: Channels = 1,
+    antenna: Antenna = None,
+    lo_offset: LoOffset = None,
+    simulate_channel: Channel = False,
+    tx_impairments: Impairments = False,
+    flowgraph: Flowgraph = None,
+    full_scale_dbm: Calibration = None,
 ) -> None:
     """Capture and label what `csrd hil tx` sends. Give both the same scene options."""
     _run(locals(), None, gain)
@@ -74,9 +113,24 @@ def rx(
 
 @app.command()
 def loop(
-    source: Source, output: Output, count: Count, device: Device, frequency: Frequency, tx_gain: Gain, rx_gain: Gain,
-    first: First = 1, seed: Seed = 0, settings: Settings = None, channels: Channels = 1, tx_antenna: Antenna = None, rx_antenna: Antenna = None, lo_offset: LoOffset = None,
-    simulate_channel: Channel = False, tx_impairments: Impairments = False, flowgraph: Flowgraph = None, full_scale_dbm: Calibration = None,
+    source: Source,
+    output: Output,
+    count: Count,
+    device: Device,
+    frequency: Frequency,
+    tx_gain: Gain,
+    rx_gain: Gain,
+    first: First = 1,
+    seed: Seed = 0,
+    settings: Settings = None,
+    channels: Channels = 1,
+    tx_antenna: Antenna = None,
+    rx_antenna: Antenna = None,
+    lo_offset: LoOffset = None,
+    simulate_channel: Channel = False,
+    tx_impairments: Impairments = False,
+    flowgraph: Flowgraph = None,
+    full_scale_dbm: Calibration = None,
 ) -> None:
     """Transmit and capture on one device, and send again what was lost."""
     _run(locals(), tx_gain, rx_gain)

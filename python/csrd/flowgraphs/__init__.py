@@ -1,1 +1,13 @@
 """The generator flowgraph and the code that runs it."""
+
+from importlib.util import find_spec
+
+from csrd.errors import InputError
+
+
+def require_gnuradio() -> None:
+    """Says what is missing where only the library is installed."""
+    if not (find_spec("gnuradio") and find_spec("gnuradio.csrd")):
+        raise InputError(
+            "generating needs GNU Radio 3.10 and gr-csrd's blocks; see docs/install.md"
+        )

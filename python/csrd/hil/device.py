@@ -34,11 +34,17 @@ def open_usrp(tuning: Tuning, rate_hz: float, channels: int, *, transmit: bool) 
     from gnuradio import uhd
 
     if "=" not in tuning.device:
-        raise InputError(f"--device is '{tuning.device}', but must be like type=b200 or serial=31C9")
+        raise InputError(
+            f"--device is '{tuning.device}', but must be like type=b200 or serial=31C9"
+        )
     stream = uhd.stream_args(cpu_format="fc32", channels=list(range(channels)))
     lo_offset_hz = 0.625 * rate_hz if tuning.lo_offset_hz is None else tuning.lo_offset_hz
     try:
-        usrp = uhd.usrp_sink(tuning.device, stream, LENGTH_TAG) if transmit else uhd.usrp_source(tuning.device, stream)
+        usrp = (
+            uhd.usrp_sink(tuning.device, stream, LENGTH_TAG)
+            if transmit
+            else uhd.usrp_source(tuning.device, stream)
+        )
         usrp.set_samp_rate(rate_hz)
         for channel in range(channels):
             usrp.set_center_freq(uhd.tune_request(tuning.frequency_hz, lo_offset_hz), channel)

@@ -62,7 +62,9 @@ def _chirp(length: int) -> Samples:
 def waveform(message: Message) -> Samples:
     """The marker's samples."""
     kind, scenario, attempt, source = message
-    body = (kind << 86 | attempt % 2**14 << 72 | source % 2**22 << 50 | scenario).to_bytes(_BYTES - 4)
+    body = (kind << 86 | attempt % 2**14 << 72 | source % 2**22 << 50 | scenario).to_bytes(
+        _BYTES - 4
+    )
     bits = np.unpackbits(np.frombuffer(body + zlib.crc32(body).to_bytes(4), np.uint8))
     signs = np.cumprod([1, *(1 - 2 * bits.astype(int))])
     parts = _chirp(_LONG), _chirp(_LONG).conj(), np.outer(signs, _chirp(_SHORT)).ravel()
@@ -72,7 +74,9 @@ def waveform(message: Message) -> Samples:
 def _matched(rows: Samples, chirp: Samples) -> NDArray[np.float32]:
     size = fft.next_fast_len(rows.shape[1])
     product = fft.ifft(fft.fft(rows, size) * fft.fft(chirp, size).conj())
-    power: NDArray[np.float32] = np.sum(np.abs(product[:, : rows.shape[1] - len(chirp) + 1]) ** 2, 0)
+    power: NDArray[np.float32] = np.sum(
+        np.abs(product[:, : rows.shape[1] - len(chirp) + 1]) ** 2, 0
+    )
     return power
 
 
@@ -99,9 +103,11 @@ def _read(rows: Samples, up: float) -> Found | None:
     tones = symbols * np.cumprod([1, *np.sign(steps.real)])
     strongest = tones[np.sum(np.abs(tones), axis=1).argmax()]
     turn = np.polyfit(np.arange(len(strongest)), np.unwrap(np.angle(strongest)), 1)[0]
-    gains = np.abs(np.mean(tones * np.exp(-1j * turn * np.arange(len(strongest))), axis=1)) / AMPLITUDE
+    gains = (
+        np.abs(np.mean(tones * np.exp(-1j * turn * np.arange(len(strongest))), axis=1)) / AMPLITUDE
+    )
     message = Message(Kind(word >> 86), word % 2**50, (word >> 72) % 2**14, (word >> 50) % 2**22)
-    return Found(message, start, offset + turn / (2 * np.pi * _SHORT), gains**2)
+    return Found(message, start, offset + float(turn) / (2 * np.pi * _SHORT), gains**2)
 
 
 def find(rows: Samples) -> list[Found]:

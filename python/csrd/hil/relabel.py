@@ -18,7 +18,7 @@ _STALE = ("csrd:xxh3_64", "core:sha512", "csrd:payloads_xxh3_64", "csrd:oscillat
 
 
 class Radio(NamedTuple):
-    """What the receiving device says that it set, and the power at its port of a full-scale sample."""
+    """What the receiving device really set, and the power at its port that is full scale."""
 
     rate_hz: float
     centre_hz: float
@@ -63,9 +63,16 @@ def _box_power(samples: Samples, start: float, stop: float, lower: float, upper:
 
 
 def _annotation(
-    sent: dict[str, Any], top: dict[str, Any], centre_hz: float, rows: tuple[Samples, Samples], mapping: _Mapping, radio: Radio, gain: float, noises: tuple[float, float]
+    sent: dict[str, Any],
+    top: dict[str, Any],
+    centre_hz: float,
+    rows: tuple[Samples, Samples],
+    mapping: _Mapping,
+    radio: Radio,
+    gain: float,
+    noises: tuple[float, float],
 ) -> dict[str, Any]:
-    """`rows` are the samples sent and captured; `noises` the radio's own, and with what was sent."""
+    """`rows` are those sent and captured; `noises` the radio's own, and with what was sent."""
     rate_hz = top["core:sample_rate"]
     first, count = sent["core:sample_start"], sent["core:sample_count"]
     start = mapping.delay + sent["csrd:start_s"] * rate_hz * mapping.stretch
@@ -86,7 +93,13 @@ def _annotation(
     others = power * max(_ratio(-sent["csrd:sinr_db"]) - _ratio(-sent["csrd:snr_db"]), 0)
     heard = rows[1][round(start) : round(stop)].view(np.float32)
     start = max(start, 0)
-    result = sent | dict(zip(keys, (radio.centre_hz + each * radio.rate_hz for each in (lower, upper, carrier)), strict=True))
+    result = sent | dict(
+        zip(
+            keys,
+            (radio.centre_hz + each * radio.rate_hz for each in (lower, upper, carrier)),
+            strict=True,
+        )
+    )
     result |= {
         "core:sample_start": round(start),
         "core:sample_count": max(round(stop) - round(start), 1),
@@ -114,15 +127,22 @@ def relabel(heard: Heard, scene: Scene, radio: Radio) -> Scene:
     mapping = _Mapping(start - first, stretch, (head.offset + tail.offset) / 2)
     sent_level = level(scene.samples)
     documents = []
-    for channel, (row, sent, document) in enumerate(zip(heard.samples, scene.samples, scene.documents, strict=True)):
-        own_noise = _noise_power([row[first - GUARD + 1024 : first - 1024], row[end + 1024 : end + GUARD - 1024]])
+    for channel, (row, sent, document) in enumerate(
+        zip(heard.samples, scene.samples, scene.documents, strict=True)
+    ):
+        own_noise = _noise_power(
+            [row[first - GUARD + 1024 : first - 1024], row[end + 1024 : end + GUARD - 1024]]
+        )
         if min(head.power_gains[channel], tail.power_gains[channel]) < 0.02 * own_noise:
             raise UnusableError("frames that a channel did not hear")
         gain = float(head.power_gains[channel] + tail.power_gains[channel]) / 2 * sent_level**2
         top, centre_hz = document["global"], document["captures"][0]["core:frequency"]
         noise = own_noise + gain * _ratio(top["csrd:noise_power_dbfs"]) * bool(sent.any())
         rows, noises = (sent, row[first:end]), (own_noise, noise)
-        annotations = [_annotation(each, top, centre_hz, rows, mapping, radio, gain, noises) for each in document["annotations"]]
+        annotations = [
+            _annotation(each, top, centre_hz, rows, mapping, radio, gain, noises)
+            for each in document["annotations"]
+        ]
         fields = {key: value for key, value in top.items() if key not in _ABSOLUTE + _STALE}
         fields |= {
             "core:datatype": "cf32_le",
@@ -133,12 +153,16 @@ def relabel(heard: Heard, scene: Scene, radio: Radio) -> Scene:
             "csrd:monitored_band_hz": [-radio.rate_hz / 2, radio.rate_hz / 2],
             "csrd:noise_power_dbfs": _db(noise),
             "csrd:front_end": {},
-            "csrd:emitters": [{k: v for k, v in each.items() if k != "power_dbm"} for each in top["csrd:emitters"]],
+            "csrd:emitters": [
+                {k: v for k, v in each.items() if k != "power_dbm"} for each in top["csrd:emitters"]
+            ],
             "csrd:capture": {
                 "delay_samples": mapping.delay,
                 "clock_offset_ppm": 1e6 * (stretch - 1),
                 "carrier_offset_hz": mapping.offset * radio.rate_hz,
-                "played_front_end": top["csrd:front_end"] if len(top["csrd:front_end"]) > 1 else None,
+                "played_front_end": top["csrd:front_end"]
+                if len(top["csrd:front_end"]) > 1
+                else None,
             },
         }
         if radio.full_scale_dbm is not None:

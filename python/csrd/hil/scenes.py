@@ -27,8 +27,15 @@ from csrd.scenario.planner import Planner
 
 # The noise is the real receiver's, so the simulated one is put this far below the signals.
 _QUIET_DB = 100
-_NO_IMPAIRMENTS = "transmitters.front_end={iq_imbalance: null, dc_offset: null, phase_noise: null, amplifier: null, carrier: null}"
-_NO_CHANNEL = "channel={profile: awgn, delays_s: [], gains_db: [], distance_m: 1, shadowing_db: 0, weather: null}"
+_NO_IMPAIRMENTS = [
+    f"transmitters.front_end.{stage}=null"
+    for stage in ("iq_imbalance", "dc_offset", "phase_noise", "amplifier", "carrier")
+]
+_NO_CHANNEL = [
+    "channel={profile: awgn, delays_s: [], gains_db: []}",
+    "channel={distance_m: 1, shadowing_db: 0, weather: null, indoor: {share: 0}}",
+    "ray_tracing.share=0",
+]
 
 
 class Scene(NamedTuple):
@@ -60,7 +67,11 @@ class Scenes:
     def fingerprint(self) -> int:
         """It leaves paths out, which may differ between the two machines."""
         named = {key: self.manifest[key] for key in ("generator_version", "seed", "hil")}
-        named["config"] = {k: v for k, v in self.manifest["config"].items() if k not in ("sources", "custom_classes")}
+        named["config"] = {
+            k: v
+            for k, v in self.manifest["config"].items()
+            if k not in ("sources", "custom_classes")
+        }
         named["files"] = sorted(self.manifest["input_files"].values())
         return xxhash.xxh3_64_intdigest(json.dumps(named, sort_keys=True).encode()) % 2**22
 
@@ -75,14 +86,18 @@ class Scenes:
 class _Rendered(Scenes):
     def __init__(self, choice: Choice) -> None:
         overrides = [*choice.overrides, f"receivers={{count: 1, antennas: {choice.channels}}}"]
-        overrides += [_NO_IMPAIRMENTS] * (not choice.tx_impairments)
-        overrides += [_NO_CHANNEL, "ray_tracing.share=0"] * (not choice.simulate_channel)
+        overrides += _NO_IMPAIRMENTS * (not choice.tx_impairments)
+        overrides += _NO_CHANNEL * (not choice.simulate_channel)
         config = load_config(choice.source, overrides)
         rates = config.frame.sample_rate_hz
         if not rates or len(set(rates.ends)) > 1:
-            raise InputError(f"{choice.source}: a radio needs frame.sample_rate_hz to be a constant")
+            raise InputError(
+                f"{choice.source}: a radio needs frame.sample_rate_hz to be a constant"
+            )
         if not choice.simulate_channel and max(config.transmitters.antennas.ends) > choice.channels:
-            config = load_config(choice.source, [*overrides, f"transmitters.antennas=[1, {choice.channels}]"])
+            config = load_config(
+                choice.source, [*overrides, f"transmitters.antennas=[1, {choice.channels}]"]
+            )
         self.rate_hz, self._choice = rates.ends[0], choice
         self._planner = Planner(config, choice.seed)
         self._planner.plan(1)
@@ -102,10 +117,16 @@ class _Rendered(Scenes):
         emitters = []
         for emitter in plan.emitters:
             [link] = emitter.links
-            channel = link.channel if self._choice.simulate_channel else link.channel | {"fading": "wired"}
+            channel = (
+                link.channel
+                if self._choice.simulate_channel
+                else link.channel | {"fading": "wired"}
+            )
             snr_db = None if link.snr_db is None else link.snr_db + _QUIET_DB
             link = replace(link, channel=channel, snr_db=snr_db, offset_hz=0, drift_hz_s=0)
-            emitters.append(replace(emitter, links=(link,), power_dbm=emitter.power_dbm + _QUIET_DB))
+            emitters.append(
+                replace(emitter, links=(link,), power_dbm=emitter.power_dbm + _QUIET_DB)
+            )
         noise = {"noise_figure_db": 0, "sample_rate_hz": plan.sample_rate_hz, "seed": plan.seed}
         ideal = Receiver(self._choice.channels, {"thermal_noise": noise})
         return replace(plan, emitters=tuple(emitters), receivers=(ideal,))
@@ -118,7 +139,9 @@ class _Rendered(Scenes):
         plan = self._planner.plan(number)
         self._runner.run([sent := self._for_a_radio(plan)], 60)
         frame = self._store.frames.pop()
-        documents = [recording_metadata(sent, 0, n, report) for n, report in enumerate(frame.reports)]
+        documents = [
+            recording_metadata(sent, 0, n, report) for n, report in enumerate(frame.reports)
+        ]
         samples = frame.samples if plan.bursts else np.zeros_like(frame.samples)
         return Scene(samples, msgspec.json.decode(msgspec.json.encode(documents)))
 
@@ -129,7 +152,11 @@ class _Rendered(Scenes):
 class _Stored(Scenes):
     def __init__(self, folder: Path, channels: int) -> None:
         self.manifest = read_manifest(folder)
-        self.manifest["hil"] = {"stored": True, "channels": channels, "played": self.manifest.get("hil")}
+        self.manifest["hil"] = {
+            "stored": True,
+            "channels": channels,
+            "played": self.manifest.get("hil"),
+        }
         self._folder, self._channels = folder, channels
         self._frames: dict[int | None, Frame] = {}
         rates = set()
@@ -139,7 +166,10 @@ class _Stored(Scenes):
                 self._frames[recording.scenario] = frame
                 rates.add(recording.sample_rate_hz)
                 if len(frame.antennas) < channels or len(rates) > 1:
-                    raise InputError(f"{recording.name}: frames to play need one sample rate, and {channels} antenna(s)")
+                    raise InputError(
+                        f"{recording.name}: frames to play need one sample rate, "
+                        f"and {channels} antenna(s)"
+                    )
         if not rates:
             raise InputError(f"{folder} holds no frames")
         self.rate_hz = rates.pop()
@@ -147,7 +177,9 @@ class _Stored(Scenes):
     def scene(self, number: int) -> Scene:
         if number not in self._frames:
             raise InputError(f"{self._folder} has no scenario {number}")
-        recordings = [open_recording(files) for files in self._frames[number].antennas[: self._channels]]
+        recordings = [
+            open_recording(files) for files in self._frames[number].antennas[: self._channels]
+        ]
         documents = [
             {
                 "global": each.fields,
@@ -163,6 +195,8 @@ def open_scenes(choice: Choice) -> Scenes:
     """Checks the choice, and raises `InputError` before any radio is touched."""
     if Path(choice.source).is_dir():
         if choice._replace(channels=1, overrides=tuple(choice.overrides)) != Choice(choice.source):
-            raise InputError("a stored dataset is played as it is, so it takes no other scene options")
+            raise InputError(
+                "a stored dataset is played as it is, so it takes no other scene options"
+            )
         return _Stored(Path(choice.source), choice.channels)
     return _Rendered(choice)

@@ -38,30 +38,46 @@ def _until_captured(numbers: range, capture: Capture) -> Iterator[int]:
     for _ in range(_LOOP_PASSES):
         yield from (number for number in numbers if number in capture.wanted)
         # The last frame is still on its way through the radio and the capture's queue.
-        while capture.wanted and not capture.error and time.monotonic() < capture.last_progress + 2 + capture.backlog / 2e7:
+        while (
+            capture.wanted
+            and not capture.error
+            and time.monotonic() < capture.last_progress + 2 + capture.backlog / 2e7
+        ):
             time.sleep(0.05)
         capture.last_progress = time.monotonic()
 
 
+def _setting(usrp: Any) -> str:
+    return f"{usrp.get_center_freq(0):.10g} Hz and {usrp.get_samp_rate():.10g} samples a second"
+
+
 def run(
-    choice: Choice, numbers: range, sending: Sending | None, receiving: Receiving | None, say: Callable[[str], None]
+    choice: Choice,
+    numbers: range,
+    sending: Sending | None,
+    receiving: Receiving | None,
+    say: Callable[[str], None],
 ) -> None:
     """Raises `RunError`, after saying what happened, if a scenario was left out."""
     graph, channels = gr.top_block(), choice.channels
     source: Any = None
     sink: Any = None
     if receiving:
-        sink = blocks.hil_sink(choice, receiving.folder, numbers, lambda: listening, receiving.full_scale_dbm)
+        sink = blocks.hil_sink(
+            choice, receiving.folder, numbers, lambda: listening, receiving.full_scale_dbm
+        )
         listening = open_usrp(receiving.tuning, sink.rate_hz, channels, transmit=False)
-        say(f"Receiving at {listening.get_center_freq(0):.10g} Hz, {listening.get_samp_rate():.10g} S/s")
+        say(f"Receiving at {_setting(listening)}")
         for channel in range(channels):
             graph.connect((listening, channel), (sink, channel))
     if sending:
         passes = range(sending.passes) if sending.passes else itertools.count()
-        order = _until_captured(numbers, sink.capture) if sink else (n for _ in passes for n in numbers)
+        order = (
+            _until_captured(numbers, sink.capture) if sink else (n for _ in passes for n in numbers)
+        )
         source = blocks.hil_source(choice, order, lambda: radiating)
         radiating = open_usrp(sending.tuning, source.rate_hz, channels, transmit=True)
-        say(f"Sending at {radiating.get_center_freq(0):.10g} Hz, {radiating.get_samp_rate():.10g} S/s")
+        say(f"Sending at {_setting(radiating)}")
         for channel in range(channels):
             graph.connect((source, channel), (radiating, channel))
         graph.msg_connect(radiating, "async_msgs", source, "status")
@@ -83,7 +99,9 @@ def run(
             source.cancel()
         graph.stop()
         graph.wait()
-        faults = sum((each.faults for each in (source, sink and sink.capture) if each), Counter[str]())
+        faults = sum(
+            (each.faults for each in (source, sink and sink.capture) if each), Counter[str]()
+        )
         say("Faults: " + (", ".join(f"{kind} {count}" for kind, count in faults.items()) or "none"))
     if error := (source and source.error) or (sink and sink.capture.error):
         raise error

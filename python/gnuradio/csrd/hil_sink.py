@@ -21,7 +21,12 @@ class hil_sink(gr.sync_block):
     """
 
     def __init__(
-        self, choice: "Choice", folder: str | Path, numbers: range, radio: Callable[[], Any], full_scale_dbm: float | None = None
+        self,
+        choice: "Choice",
+        folder: str | Path,
+        numbers: range,
+        radio: Callable[[], Any],
+        full_scale_dbm: float | None = None,
     ) -> None:
         from csrd.hil.capture import Capture
         from csrd.hil.scenes import open_scenes
@@ -54,5 +59,7 @@ class hil_sink(gr.sync_block):
         read, count = self.nitems_read(0), len(inputs[0])
         gaps = {tag.offset - read for tag in self.get_tags_in_window(0, 0, count, _TIME_KEY)}
         count = min([count, *(gaps - {0})])
-        self.capture.put(np.array([row[:count] for row in inputs]), after_gap=0 in gaps and read > 0)
+        self.capture.put(
+            np.array([row[:count] for row in inputs]), after_gap=0 in gaps and read > 0
+        )
         return count

@@ -16,7 +16,11 @@ if TYPE_CHECKING:
     from csrd.hil.scenes import Choice, Scene
 
 _ATTEMPTS = 3
-_FAULTS = {"time_error": "late bursts", "underflow": "underflows", "underflow_in_packet": "underflows"}
+_FAULTS = {
+    "time_error": "late bursts",
+    "underflow": "underflows",
+    "underflow_in_packet": "underflows",
+}
 
 # Yields a burst's next piece with its tags, or None while it waits for the radio.
 Steps = Generator[tuple["Samples", dict[str, Any]] | None, None, bool]
@@ -136,7 +140,9 @@ class hil_source(gr.sync_block):
         yield samples, {"tx_time": when, "packet_len": pmt.from_long(samples.shape[1])}
         ends = max(ends, time.monotonic())
         # A late burst is never acknowledged, and some radios acknowledge one channel only.
-        while len(self._acks) < len(samples) and time.monotonic() < ends + (0.3 if self._seen or self._acks else 5):
+        while len(self._acks) < len(samples) and time.monotonic() < ends + (
+            0.3 if self._seen or self._acks else 5
+        ):
             yield None
         if not self._acks and not self._seen:
             self._seen.add("bursts never acknowledged")
