@@ -19,12 +19,12 @@ parameters:
   label: Gain (dB)
   dtype: real
   default: '0'
-  hide: ${ 'none' if model in ('cubic', 'tanh', 'rapp') else 'all' }
+  hide: ${ ('none' if backoff_db is None else 'part') if model in ('cubic', 'tanh', 'rapp') else 'all' }
 - id: iip3_dbm
   label: IIP3 (dBm)
   dtype: real
   default: '30'
-  hide: ${ 'none' if model in ('cubic', 'tanh') else 'all' }
+  hide: ${ ('none' if backoff_db is None else 'part') if model in ('cubic', 'tanh') else 'all' }
 - id: am_pm_deg_per_db
   label: AM/PM (deg/dB)
   dtype: real

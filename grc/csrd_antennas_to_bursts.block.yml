@@ -14,6 +14,7 @@ parameters:
   label: Untagged Length (samples)
   dtype: int
   default: '4096'
+  hide: part
 
 inputs:
 - domain: stream

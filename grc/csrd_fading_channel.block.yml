@@ -25,7 +25,7 @@ parameters:
   label: Doppler (Hz)
   dtype: real
   default: '10'
-  hide: part
+  hide: ${ 'all' if fading == 'none' else 'part' }
 - id: k_factor
   label: K-factor
   dtype: real

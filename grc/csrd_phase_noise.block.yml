@@ -28,6 +28,7 @@ outputs:
   dtype: complex
 
 asserts:
+- ${ all(len(point) == 2 for point in mask) }
 - ${ 1e-06 <= sample_rate_hz <= 1000000000000.0 }
 - ${ 0 <= seed <= 2**63 }
 - ${ len(mask) > 0 }

@@ -23,6 +23,7 @@ outputs:
   dtype: complex
 
 asserts:
+- ${ all(len(tone) == 2 for tone in tones) }
 - ${ 1e-06 <= sample_rate_hz <= 1000000000000.0 }
 
 templates:

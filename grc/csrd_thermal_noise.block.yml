@@ -9,10 +9,12 @@ parameters:
   label: Noise Figure (dB)
   dtype: real
   default: '10'
+  hide: ${ 'none' if power_dbm is None else 'part' }
 - id: sample_rate_hz
   label: Sample Rate (Hz)
   dtype: real
   default: samp_rate
+  hide: ${ 'none' if power_dbm is None else 'part' }
 - id: power_dbm
   label: Power (dBm)
   dtype: raw

@@ -1,19 +1,18 @@
 """The GRC definitions and flowgraphs."""
 
 import ast
-import subprocess
+import runpy
 from pathlib import Path
 
 import gnuradio.csrd
+import numpy as np
 import yaml
+
+from companion import compile_flowgraph
 
 ROOT = Path(__file__).parents[1]
 GENERATOR = ROOT / "python/csrd/flowgraphs/generator.grc"
-
-
-def compile_flowgraph(path, folder):
-    subprocess.run(["grcc", "-o", folder, path], check=True, capture_output=True, timeout=120)
-    return folder / f"{yaml.safe_load(path.read_text())['options']['parameters']['id']}.py"
+NUMBERS = ("real", "int", "raw")
 
 
 def wiring(path):
@@ -39,3 +38,29 @@ def test_every_block_has_a_definition():
     assert {yaml.safe_load(path.read_text())["id"] for path in ROOT.glob("grc/*.block.yml")} == {
         f"csrd_{name}" for name in blocks
     }
+
+
+def test_every_definition_builds_and_passes_a_change_to_its_block(tmp_path):
+    def block(name, kind, **parameters):
+        return {"name": name, "id": kind, "parameters": parameters, "states": {"state": "enabled"}}
+
+    graph = yaml.safe_load(GENERATOR.read_text())
+    graph["blocks"], graph["connections"] = [block("samp_rate", "variable", value="1e6")], []
+    definitions = [yaml.safe_load(path.read_text()) for path in ROOT.glob("grc/*.block.yml")]
+    settable = {each["id"]: each for each in definitions if "callbacks" in each["templates"]}
+    for name, definition in settable.items():
+        knob = next(each for each in definition["parameters"] if each["dtype"] in NUMBERS)
+        graph["blocks"] += [
+            block(f"{name}_knob", "variable", value=knob["default"]),
+            block(f"{name}_in", "blocks_null_source", type=definition["inputs"][0]["dtype"]),
+            block(name, name, **{knob["id"]: f"{name}_knob"}),
+            block(f"{name}_out", "blocks_null_sink"),
+        ]
+        graph["connections"] += [[f"{name}_in", "0", name, "0"], [name, "0", f"{name}_out", "0"]]
+    (tmp_path / "all.grc").write_text(yaml.safe_dump(graph))
+    built = runpy.run_path(compile_flowgraph(tmp_path / "all.grc", tmp_path))["generator"]()
+    assert len(settable) > 15
+    for name in settable:
+        before, old = getattr(built, name).settings(), getattr(built, f"{name}_knob")
+        getattr(built, f"set_{name}_knob")(old + 2 if np.isscalar(old) else [(2000, -60)])
+        assert getattr(built, name).settings() != before, name
