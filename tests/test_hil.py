@@ -130,7 +130,7 @@ def test_long_frames_keep_true_labels(tmp_path, devices, channels, clock, carrie
     scene = scenes.scene(1)
     scenes.close()
     noise_db = noise_db_for(scene, 10)
-    heard = f"delay=1234.6,noise_db={noise_db}"
+    heard = f"delay=1234.6,loss_db=20,noise_db={noise_db - 20}"
     if devices == 1:
         csrd(
             *arguments(

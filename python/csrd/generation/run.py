@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
-from csrd.errors import InputError, RunError
+from csrd.errors import RunError
+from csrd.flowgraphs import require_gnuradio
 from csrd.flowgraphs.edited import Flowgraph
 from csrd.flowgraphs.probe import check_flowgraph
 from csrd.generation.estimate import Estimate, check_room, estimate
@@ -81,10 +81,8 @@ class Run:
 
     def execute(self) -> Totals:
         """Raises `RunError`, after making all that it can, if some scenarios keep failing."""
-        if not (self._options.scheduler or (find_spec("gnuradio") and find_spec("gnuradio.csrd"))):
-            raise InputError(
-                "generating needs GNU Radio 3.10 and gr-csrd's blocks; see docs/install.md"
-            )
+        if not self._options.scheduler:
+            require_gnuradio()
         check_room(self._folder, self.estimate)
         self._options.on_progress(self._totals.kept)
         try:

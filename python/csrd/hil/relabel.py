@@ -116,6 +116,28 @@ def _annotation(
     return result
 
 
+def _played_front_end(
+    top: dict[str, Any], mapping: _Mapping, gain_over_noise: float
+) -> dict[str, Any]:
+    """What a stored recording's simulated receiver left in it. Its DC is now one more spur."""
+    stages = {
+        key: value
+        for key, value in top["csrd:front_end"].items()
+        if key not in ("thermal_noise", "adc", "dc_offset")
+    }
+    floor_db, rate_hz = top["csrd:noise_power_dbfs"], top["core:sample_rate"]
+    tones = [(hz, floor_db + level_db) for hz, level_db in stages.get("spurs", {}).get("tones", ())]
+    if dc := top["csrd:front_end"].get("dc_offset"):
+        tones.append((0, dc["level_db"] - stages["headroom_db"]))
+    if tones:
+        moved = [
+            (mapping.frequency(hz / rate_hz) * rate_hz, db + _db(gain_over_noise))
+            for hz, db in tones
+        ]
+        stages["spurs"] = {"tones": moved, "sample_rate_hz": rate_hz}
+    return stages
+
+
 def relabel(heard: Heard, scene: Scene, radio: Radio) -> Scene:
     """The captured frame, with its metadata. Raises `UnusableError`."""
     count, head, tail = scene.samples.shape[1], heard.head, heard.tail
@@ -152,7 +174,7 @@ def relabel(heard: Heard, scene: Scene, radio: Radio) -> Scene:
             "csrd:sample_count": end - first,
             "csrd:monitored_band_hz": [-radio.rate_hz / 2, radio.rate_hz / 2],
             "csrd:noise_power_dbfs": _db(noise),
-            "csrd:front_end": {},
+            "csrd:front_end": _played_front_end(top, mapping, gain / noise),
             "csrd:emitters": [
                 {k: v for k, v in each.items() if k != "power_dbm"} for each in top["csrd:emitters"]
             ],
@@ -160,9 +182,6 @@ def relabel(heard: Heard, scene: Scene, radio: Radio) -> Scene:
                 "delay_samples": mapping.delay,
                 "clock_offset_ppm": 1e6 * (stretch - 1),
                 "carrier_offset_hz": mapping.offset * radio.rate_hz,
-                "played_front_end": top["csrd:front_end"]
-                if len(top["csrd:front_end"]) > 1
-                else None,
             },
         }
         if radio.full_scale_dbm is not None:
