@@ -19,3 +19,5 @@ dependencies:
   - libboost-devel
   - libhwy=1.4
   - fftw
+  # Later builds are for Qt 6, and abort beside GNU Radio's Qt 5 displays.
+  - qwt=6.3.0=*_0

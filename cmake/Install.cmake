@@ -52,7 +52,10 @@ if(CSRD_BLOCKS_ONLY)
 endif()
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*.grc)
-install(FILES ${examples} DESTINATION "${data_dir}/gnuradio/examples/csrd")
+foreach(example IN LISTS examples)
+    file(REAL_PATH "${example}" file) # The generator's is a link.
+    install(FILES "${file}" DESTINATION "${data_dir}/gnuradio/examples/csrd")
+endforeach()
 
 if(NOT SKBUILD)
     install(DIRECTORY python/csrd DESTINATION "${python_dir}" PATTERN __pycache__ EXCLUDE)

@@ -48,6 +48,10 @@ parameters:
   options: ['True', 'False']
   option_labels: ['Yes', 'No']
   hide: part
+- id: frequency_hz
+  label: Frequency (Hz)
+  dtype: real
+  default: '0'
 - id: radio
   label: USRP Sink ID
   dtype: string
@@ -76,6 +80,7 @@ templates:
         choice=Choice(${source}, ${overrides}, ${seed}, ${channels}, ${simulate_channel}, ${tx_impairments}),
         numbers=range(${first}, ${first} + ${count}),
         radio=lambda: getattr(self, ${radio}),
+        frequency_hz=${frequency_hz},
     )
 
 documentation: |

@@ -19,14 +19,18 @@ class Tuning(NamedTuple):
     lo_offset_hz: float | None = None
 
 
-def read_back(usrp: Any, rate_hz: float) -> tuple[float, float]:
-    """The device's real rate and centre. Refuses a rate other than that of the scenes."""
+def read_back(usrp: Any, rate_hz: float, centre_hz: float | None = None) -> tuple[float, float]:
+    """The device's real rate and centre. Refuses values other than those given."""
     if abs((real_hz := usrp.get_samp_rate()) / rate_hz - 1) > _MOST_RATE_ERROR:
         raise InputError(
             f"the device gave {real_hz:.10g} samples a second for {rate_hz:.10g}; "
             f"use --set frame.sample_rate_hz={real_hz:.10g} at both ends"
         )
-    return real_hz, usrp.get_center_freq(0)
+    tuned_hz = usrp.get_center_freq(0)
+    # A device that cannot reach a frequency tunes to its nearest, where it must not transmit.
+    if centre_hz is not None and abs(tuned_hz - centre_hz) > 0.02 * rate_hz:
+        raise InputError(f"the device tuned to {tuned_hz:.10g} Hz, not {centre_hz:.10g}")
+    return real_hz, tuned_hz
 
 
 def open_usrp(tuning: Tuning, rate_hz: float, channels: int, *, transmit: bool) -> Any:
@@ -53,7 +57,5 @@ def open_usrp(tuning: Tuning, rate_hz: float, channels: int, *, transmit: bool) 
                 usrp.set_antenna(tuning.antenna, channel)
     except (RuntimeError, LookupError, ValueError) as error:
         raise InputError(f"{tuning.device}: {' '.join(str(error).split())}") from None
-    # A device that cannot reach a frequency tunes to its nearest, where it must not transmit.
-    if abs((centre_hz := read_back(usrp, rate_hz)[1]) - tuning.frequency_hz) > 0.02 * rate_hz:
-        raise InputError(f"the device tuned to {centre_hz:.10g} Hz, not {tuning.frequency_hz:.10g}")
+    read_back(usrp, rate_hz, tuning.frequency_hz)
     return usrp

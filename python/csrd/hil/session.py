@@ -75,7 +75,7 @@ def run(
         order = (
             _until_captured(numbers, sink.capture) if sink else (n for _ in passes for n in numbers)
         )
-        source = blocks.hil_source(choice, order, lambda: radiating)
+        source = blocks.hil_source(choice, order, lambda: radiating, sending.tuning.frequency_hz)
         radiating = open_usrp(sending.tuning, source.rate_hz, channels, transmit=True)
         say(f"Sending at {_setting(radiating)}")
         for channel in range(channels):

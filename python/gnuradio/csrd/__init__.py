@@ -31,6 +31,8 @@ from .csrd_python import (
     thermal_noise,
     tx_front_end,
 )
+from .hil_sink import hil_sink
+from .hil_source import hil_source
 from .scenario_source import scenario_source
 from .sigmf_recorder import sigmf_recorder
 from .sigmf_sink import sigmf_sink
@@ -52,6 +54,8 @@ __all__ = [
     "dc_offset",
     "fading_channel",
     "gain_steps",
+    "hil_sink",
+    "hil_source",
     "iq_imbalance",
     "linear_modulator",
     "multicarrier_modulator",

@@ -30,17 +30,24 @@ class hil_source(gr.sync_block):
     """Sends scenarios as timed bursts with sync markers, one output a channel.
 
     `radio` returns the `uhd.usrp_sink`, whose length tag must be `packet_len` and whose
-    `async_msgs` must reach `status`. A burst that the radio faults is sent again.
+    `async_msgs` must reach `status`. Nothing is sent unless it is tuned to `frequency_hz`. A
+    burst that the radio faults is sent again.
     """
 
-    def __init__(self, choice: "Choice", numbers: Iterable[int], radio: Callable[[], Any]) -> None:
+    def __init__(
+        self,
+        choice: "Choice",
+        numbers: Iterable[int],
+        radio: Callable[[], Any],
+        frequency_hz: float,
+    ) -> None:
         from csrd.hil.scenes import open_scenes
 
         super().__init__("hil_source", None, [np.complex64] * choice.channels)
         self.message_port_register_in(pmt.intern("status"))
         self.set_msg_handler(pmt.intern("status"), self.on_status)
         self._scenes, self._numbers, self._radio = open_scenes(choice), numbers, radio
-        self.rate_hz = self._scenes.rate_hz
+        self.rate_hz, self._frequency_hz = self._scenes.rate_hz, frequency_hz
         self.faults: Counter[str] = Counter()
         self.unsent: set[int] = set()
         self.error: Exception | None = None
@@ -110,7 +117,7 @@ class hil_source(gr.sync_block):
         from csrd.hil import burst, device
         from csrd.hil.marker import Kind, Message
 
-        device.read_back(self._radio(), self.rate_hz)
+        device.read_back(self._radio(), self.rate_hz, self._frequency_hz)
         attempt = time.time_ns() >> 20  # So that a restarted transmitter seals nothing older.
         while not self._cancelled.is_set():
             try:

@@ -1,0 +1,1 @@
+"""Maps for ray tracing: OpenStreetMap imports and synthetic towns."""
