@@ -27,8 +27,12 @@ std::vector<channel_model::ray> scatter(uint64_t key, double power, double doppl
 channel_model make_channel_model(const fading_channel_settings& s, int tx_antennas) {
     const bool rician = s.fading == "rician", wired = s.fading == "wired",
                fixed = wired || s.fading == "none";
-    if (!rician && !fixed && s.fading != "rayleigh")
-        refuse("fading is '", s.fading, "', but must be rayleigh, rician, none or wired");
+    const bool traced = s.fading == "rays";
+    for (const auto* each : {&s.phases_rad, &s.dopplers_hz, &s.tx_cosines, &s.rx_cosines})
+        if (traced && each->size() != s.delays_s.size())
+            refuse("rays need a phase, a Doppler shift and two cosines for each delay");
+    if (!traced && !rician && !fixed && s.fading != "rayleigh")
+        refuse("fading is '", s.fading, "', but must be rayleigh, rician, none, wired or rays");
     if (within("the number of delays", s.delays_s.size(), 1, 1000) != s.gains_db.size())
         refuse("there are ", s.delays_s.size(), " delays_s, but ", s.gains_db.size(), " gains_db");
     const double hz = rate("sample_rate_hz", s.sample_rate_hz);
@@ -56,6 +60,15 @@ channel_model make_channel_model(const fading_channel_settings& s, int tx_antenn
         const double direct_share = p == 0 ? k_factor / (k_factor + 1) : 0;
         for (int rx = 0; rx < s.rx_antennas; ++rx) {
             for (int tx = 0; tx < tx_antennas; ++tx) {
+                if (traced) {
+                    const double turns = s.phases_rad[p] / (2 * pi) +
+                                         (tx * s.tx_cosines[p] + rx * s.rx_cosines[p]) / 2;
+                    const double shift =
+                        within("a Doppler shift", s.dopplers_hz[p], -0.02 * hz, 0.02 * hz);
+                    path.specular.push_back({{static_cast<float>(std::sqrt(power)),
+                                              within("a phase", turns, -1e9, 1e9), shift / hz}});
+                    continue;
+                }
                 if (fixed) {
                     const bool joined = !wired || tx == rx % tx_antennas;
                     path.specular.push_back(

@@ -2,6 +2,7 @@
 #include "error_watch.h"
 
 #include <gnuradio/csrd/block.h>
+#include <gnuradio/csrd/path_finder.h>
 
 namespace gr::csrd::python {
 namespace {
@@ -68,6 +69,29 @@ void bind_segment(py::module& module) {
     module.def("read_tag", from_tag, "The segment in a `csrd` tag's value, or None.");
 }
 
+template <class T>
+T from_python(py::handle value) {
+    T result;
+    read(value, result);
+    return result;
+}
+
+void bind_path_finder(py::module& module) {
+    py::class_<path_finder>(module, "path_finder")
+        .def(py::init([](py::dict tile) { return path_finder(from_python<map_tile>(tile)); }))
+        .def("height_at", &path_finder::height_at)
+        .def("trace",
+             [](const path_finder& self, const point3& tx, const point3& rx, py::dict settings) {
+                 std::vector<ray_path> paths =
+                     self.trace(tx, rx, from_python<trace_settings>(settings));
+                 return write(paths);
+             })
+        .def("coverage", [](const path_finder& self, const point3& tx, double height, int columns,
+                            int rows, py::dict settings) {
+            return self.coverage(tx, height, columns, rows, from_python<trace_settings>(settings));
+        });
+}
+
 void bind_error_watch(py::module& module) {
     module.def(
         "on_block_error",
@@ -111,6 +135,7 @@ PYBIND11_MODULE(csrd_python, module) {
     BIND(band_mixer);
     BIND(resampler);
     bind_segment(module);
+    bind_path_finder(module);
     bind_error_watch(module);
     module.attr("SCENARIO_ITEM_SIZE") = scenario_item_size;
 }
