@@ -1,0 +1,54 @@
+"""Prepared tiles on disk, shared by all workers."""
+
+import contextlib
+import hashlib
+import json
+import os
+import uuid
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csrd import __version__
+from csrd.maps.tile import Tile
+
+# Raise it when the same key would give another tile.
+_REVISION = 1
+
+
+def cached(key: str, make: Callable[[], Tile]) -> Tile:
+    """The tile stored under `key`, or else `make()`. A damaged or unwritable cache is no error."""
+    folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
+    digest = hashlib.sha256(f"{__version__} {_REVISION} {key}".encode()).hexdigest()
+    path = Path(folder, "csrd", "tiles", f"{digest[:32]}.npz")
+    with contextlib.suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+        return _read(path)
+    tile = make()
+    with contextlib.suppress(OSError):
+        _write(path, tile)
+    return tile
+
+
+def _read(path: Path) -> Tile:
+    with path.open("rb") as file, np.load(file) as stored:
+        fields = dict(stored)
+    for name, value in json.loads(fields.pop("rest").tobytes()).items():
+        fields[name] = tuple(value) if isinstance(value, list) else value
+    return Tile(**fields)
+
+
+def _write(path: Path, tile: Tile) -> None:
+    fields = tile._asdict()
+    arrays: dict[str, Any] = {k: v for k, v in fields.items() if isinstance(v, np.ndarray)}
+    rest = json.dumps({k: v for k, v in fields.items() if k not in arrays})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # Workers may race to make one tile. Each renames a whole file into place.
+    partial = path.with_name(f".{uuid.uuid4().hex}.npz")
+    try:
+        np.savez(partial, rest=np.frombuffer(rest.encode(), np.uint8), **arrays)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
