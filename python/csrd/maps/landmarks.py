@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 
-import shapely
 from shapely.affinity import scale
 
 from csrd.maps.sketch import Sketch, box, disc
