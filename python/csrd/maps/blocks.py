@@ -20,7 +20,8 @@ def _courtyard(s: Sketch, x: float, y: float, w: float, d: float) -> None:
         parts = [shapely.Polygon(box(x, y, w, d).exterior, [court.exterior])]
     else:
         parts = [box(x, y + side * (d - wing) / 2, w, wing) for side in (-1, 1)]
-        parts += [box(x + side * (w - wing) / 2, y, wing, d - 2 * wing) for side in (-1, 1)]
+        # The wings overlap, or bending the street would open slits between them.
+        parts += [box(x + side * (w - wing) / 2, y, wing, d - 2 * wing + 3) for side in (-1, 1)]
     for part in parts:
         s.build(part, s.about(s.style.height), *s.style.walls)
 

@@ -1,12 +1,13 @@
 """What sets each of the 25 kinds of synthetic town apart. Lengths are in metres."""
 
+import math
 from typing import NamedTuple
 
 
 class Style(NamedTuple):
     """`blocks` and `landmarks` name drawings in `maps.blocks` and `maps.landmarks`."""
 
-    blocks: dict[str, float]
+    blocks: dict[str, int]
     """How often a block is of each kind."""
     pitch: tuple[float, float] = (110, 90)
     """Mean distance between streets, each way."""
@@ -18,7 +19,7 @@ class Style(NamedTuple):
     ground: str = "concrete"
     bend: float = 0
     """How far streets wander from straight."""
-    radius: float = 1500
+    radius: float = math.inf
     """Beyond this distance from the centre lie fields."""
     hills: float = 0
     """Height of the terraces that stand in for hills."""

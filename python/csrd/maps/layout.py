@@ -44,7 +44,6 @@ def lay_out(environment: str, seed: int) -> Tile:
         raise_hills(s)
 
     outlines = shapely.transform([b[0] for b in s.buildings], place)
-    inside = np.abs(shapely.bounds(outlines)).max(axis=1) < _HALF
     # Long edges need more corners to follow the bend.
     areas = shapely.transform(shapely.segmentize([g[0] for g in s.ground], 60), place)
     return make_tile(
@@ -54,7 +53,7 @@ def lay_out(environment: str, seed: int) -> Tile:
         centre=(0.0, 0.0),
         bounds=(-_HALF, -_HALF, _HALF, _HALF),
         site_area=(-_HALF / 2, -_HALF / 2, _HALF / 2, _HALF / 2),
-        buildings=[(outlines[i], *s.buildings[i][1:]) for i in np.flatnonzero(inside)],
+        buildings=[(outline, *b[1:]) for outline, b in zip(outlines, s.buildings, strict=True)],
         ground=[(area, g[1]) for area, g in zip(areas, s.ground, strict=True)],
         default_ground=style.ground,
         notes={"environment": environment, "seed": seed},

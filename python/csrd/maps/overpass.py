@@ -12,16 +12,16 @@ from typing import IO, NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import Request, urlopen
-from xml.etree import ElementTree
+from xml.etree import ElementTree as ET
 
 from pyproj import Geod
 
 from csrd import __version__
 from csrd.errors import InputError, RunError
 from csrd.maps.places import Place
+from csrd.maps.tags import GROUND_KEYS
 
 _BUILDINGS = ("building", "building:part")
-_GROUND = ("landuse", "natural", "leisure", "waterway", "aeroway", "amenity=parking")
 _QUERY_LIMIT_S = 180
 _BETWEEN_TILES_S = 2
 _BACK_OFF_S = (30, 60, 120, 240)
@@ -70,8 +70,8 @@ def _query(place: Place) -> str:
         [place.longitude] * 4, [place.latitude] * 4, [180, 270, 0, 90], [1000] * 4
     )
     box = ",".join(f"{v:.6f}" for v in (latitudes[0], longitudes[1], latitudes[2], longitudes[3]))
-    tags = ['"' + tag.replace("=", '"="') + '"' for tag in (*_BUILDINGS, *_GROUND)]
-    wanted = "".join(f'way[{tag}];relation[{tag}]["type"="multipolygon"];' for tag in tags)
+    keys = (*_BUILDINGS, *GROUND_KEYS)
+    wanted = "".join(f'way["{key}"];relation["{key}"]["type"="multipolygon"];' for key in keys)
     # ">" adds members and corners outside the box, so that no outline is cut.
     return f"[out:xml][timeout:{_QUERY_LIMIT_S}][bbox:{box}];({wanted});(._;>;);out body;"
 
@@ -124,7 +124,7 @@ def _seconds(retry_after: str) -> float:
 def _count_buildings(xml: IO[bytes]) -> int:
     count, last = 0, ""
     try:
-        for _, element in ElementTree.iterparse(xml):
+        for _, element in ET.iterparse(xml):
             last = element.tag
             # A query that fails midway still gets status 200, with part of the map.
             if last == "remark" and "error" in (element.text or "").lower():
@@ -133,7 +133,7 @@ def _count_buildings(xml: IO[bytes]) -> int:
                 count += any(tag.get("v") != "no" for tag in element.findall("tag[@k='building']"))
             if last in ("node", "way", "relation"):
                 element.clear()
-    except ElementTree.ParseError:
+    except ET.ParseError:
         last = ""
     if last != "osm":
         raise _PassingError("the reply is not a whole OpenStreetMap file")
