@@ -112,7 +112,8 @@ def power(samples):
 
 
 def plans(count, *overrides, preset="csrd2025", seed=0):
-    planner = Planner(load_config(preset, overrides), seed)
+    """With statistical channels, unless the overrides ask for traced ones."""
+    planner = Planner(load_config(preset, ["ray_tracing.share=0", *overrides]), seed)
     return [planner.plan(number) for number in range(1, count + 1)]
 
 

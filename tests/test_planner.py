@@ -20,7 +20,7 @@ def reserved(plan, burst):
 
 
 def test_a_scenario_depends_on_seed_and_number_alone():
-    config = load_config("csrd2025")
+    config = load_config("csrd2025", ["ray_tracing.share=0"])
     assert drawn(Planner(config, 5).plan(7)) == drawn(plans(7, seed=5)[-1])
     assert drawn(Planner(config, 7).plan(5)) != drawn(Planner(config, 5).plan(7))
 

@@ -93,6 +93,8 @@ def test_random_configs(preset, classes, overrides, seed):
 
 CLEAN = "extend: narrowband\nclasses: [16-QAM, PSK]\n"
 CLEAN += "frame:\n  sample_rate_hz: 1000000\n  sample_count: 2000\n"
+WINDOWS_JSON = b'\xef\xbb\xbf{\r\n\t"extend": "narrowband", "classes": "16-QAM, PSK",\r\n'
+WINDOWS_JSON += b'\t"frame": {"sample_rate_hz": 1E6, "sample_count": 2000.0}}'
 
 
 @pytest.mark.parametrize(
@@ -108,8 +110,7 @@ CLEAN += "frame:\n  sample_rate_hz: 1000000\n  sample_count: 2000\n"
         ),
         (
             "mes réglages.JSON",
-            b'\xef\xbb\xbf{\r\n\t"extend": "narrowband", "classes": "16-QAM, PSK",\r\n'
-            b'\t"frame": {"sample_rate_hz": 1E6, "sample_count": 2000.0}}',
+            WINDOWS_JSON,
         ),
     ],
 )

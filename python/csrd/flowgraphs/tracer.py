@@ -25,7 +25,7 @@ def _settings(frequency_hz: float, order: int, **more: bool) -> dict[str, Any]:
 
 
 class Tracer:
-    """Paths on one tile. Positions are metres east and north of its centre, and above the ground."""
+    """Paths on one tile. Positions are metres east and north of its centre, and up."""
 
     def __init__(self, tile: Tile) -> None:
         self.tile = tile

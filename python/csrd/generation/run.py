@@ -68,6 +68,7 @@ class Run:
     ) -> None:
         self._folder, self._wanted, self._options = folder, list(wanted), options
         self._flowgraph, self._manifest = flowgraph, manifest_of(planner, flowgraph)
+        self._maps = planner.inputs.maps
         check_folder(folder, self._manifest)
         # One bad scenario refuses a new dataset, but must not keep an old one from growing.
         new = not (folder / MANIFEST).exists()
@@ -83,6 +84,10 @@ class Run:
         """Raises `RunError`, after making all that it can, if some scenarios keep failing."""
         if not self._options.scheduler:
             require_gnuradio()
+        for path in self._maps:  # A bad map is refused now, and workers find the others cached.
+            from csrd.maps.osm import load_tile
+
+            load_tile(path)
         check_room(self._folder, self.estimate)
         self._options.on_progress(self._totals.kept)
         try:

@@ -31,4 +31,4 @@ def permittivity(name: str, frequency_hz: float) -> complex:
     else:  # Debye's relaxation at 20 degrees Celsius.
         static, conductivity = (80, 0.01) if name == "fresh_water" else (70, 4.8)
         real = 4.9 + (static - 4.9) / (1 + 1j * frequency_hz / 17e9)
-    return real - 1j * conductivity / (math.tau * frequency_hz * _VACUUM_PERMITTIVITY)
+    return complex(real - 1j * conductivity / (math.tau * frequency_hz * _VACUUM_PERMITTIVITY))

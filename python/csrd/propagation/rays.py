@@ -2,14 +2,14 @@
 
 import cmath
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from csrd.errors import InputError
 from csrd.propagation.loss import SPEED_OF_LIGHT
 
 Vector = Sequence[float]
-Path = Mapping[str, Any]
+Path = dict[str, Any]
 
 
 class End(NamedTuple):

@@ -5,7 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from csrd.draws import Draw, Section, real, section, share, whole
+from csrd.draws import Draw, Section, among, real, section, share, whole
+from csrd.maps.town import ENVIRONMENTS
 from csrd.scenario.channel_config import ChannelConfig
 from csrd.scenario.front_end_config import RxFrontEndConfig, TxFrontEndConfig
 from csrd.waveforms.config import WaveformsConfig
@@ -94,16 +95,17 @@ class ReceiversConfig(Section):
 
 
 class RayTracingConfig(Section):
-    """Site-specific channels."""
+    """Site-specific channels. Of the `channel` section, only `snr_db` applies to them."""
 
-    share: float = Field(default=0, description="Of scenarios. This version has none.")
-
-    @field_validator("share")
-    @classmethod
-    def _none(cls, value: float) -> float:
-        if value != 0:
-            raise ValueError("must be 0, because this version has statistical channels only")
-        return value
+    share: float = share(0.1, "Of scenarios.")
+    maps: Path | None = Field(
+        default=None, description="An OpenStreetMap file, or a folder of them. Null: `towns`."
+    )
+    towns: Draw[str] | None = among(None, list(ENVIRONMENTS), "Built-in towns. Null: all.")
+    height_m: Draw[int] = whole([3, 20], 1, 500, "Of a site over the ground, or over its roof.")
+    speed_m_s: Draw[float] = real([0.75, 14], 0, 5e3, "Of each site, in a random direction.")
+    order: int = Field(default=3, ge=0, le=4, description="Most reflections on a path.")
+    most_paths: int = Field(default=32, ge=1, le=256, description="Applied, within 40 dB.")
 
 
 class RecordingConfig(Section):

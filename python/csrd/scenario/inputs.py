@@ -45,6 +45,12 @@ class Inputs:
             folder = AudioFolder(path)
             self._audio = folder.excerpt
             self.files += folder.files
+        self.maps: list[Path] = []
+        if config.ray_tracing.maps and config.ray_tracing.share:
+            from csrd.maps.osm import map_files
+
+            self.maps = map_files(config.ray_tracing.maps)
+            self.files += self.maps
         for name, custom in config.custom_classes.items():
             self.classes[name] = ModulationClass(name, "custom")
             if custom.recordings:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from csrd.propagation import atmosphere, tdl
 from csrd.propagation.loss import SPEED_OF_LIGHT, free_space_loss_db
 from csrd.scenario.channel_config import ChannelConfig
+from csrd.scenario.config import RayTracingConfig
 from csrd.scenario.plan import Settings
 
 
@@ -87,6 +88,20 @@ class Surroundings:
             paths["k_factor"] = config.k_factor.draw(uniform)
             paths["los_doppler_ratio"] = math.cos(math.pi * uniform())
         return paths
+
+
+class MappedSurroundings:
+    """Stands in where the links are to be traced."""
+
+    # Sites lie within a square kilometre, and the first path may climb over a tower.
+    greatest_delay_s = 4000 / SPEED_OF_LIGHT
+
+    def __init__(self, config: RayTracingConfig, centre_hz: float) -> None:
+        self.greatest_doppler_hz = 2 * max(config.speed_m_s.ends) * centre_hz / SPEED_OF_LIGHT
+
+    def draw(self, carrier_hz: float) -> Way:
+        """A link with no paths yet."""
+        return Way({}, 0, {})
 
 
 def _weather_db(weather: dict[str, float], distance_m: float, hz: float) -> float:

@@ -101,6 +101,8 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     emitters: tuple[Emitter, ...]
     bursts: tuple[Burst, ...]
     receivers: tuple[Receiver, ...]
+    map_to_trace: str | None = None
+    """If set, the links still lack their paths. Those follow from this map and `seed`."""
 
     @property
     def recordings(self) -> int:

@@ -7,8 +7,9 @@ from random import Random
 import msgspec
 import xxhash
 
-from csrd.draws import Draw, constant, weighted
+from csrd.draws import Draw, constant, pick, weighted
 from csrd.errors import InputError
+from csrd.maps.town import ENVIRONMENTS
 from csrd.scenario.boxed import centre, scatter
 from csrd.scenario.config import Config
 from csrd.scenario.front_ends import (
@@ -21,7 +22,7 @@ from csrd.scenario.front_ends import (
 )
 from csrd.scenario.inputs import Inputs
 from csrd.scenario.layout import DoesNotFitError, Job, Layout, Signal, Slot
-from csrd.scenario.links import Surroundings
+from csrd.scenario.links import MappedSurroundings, Surroundings
 from csrd.scenario.packed import pack
 from csrd.scenario.plan import Burst, Emitter, Link, Receiver, Scenario
 from csrd.waveforms.catalog import ModulationClass
@@ -49,9 +50,8 @@ class Planner:
 
     def plan(self, number: int) -> Scenario:
         """The plan of a scenario, counted from 1."""
-        rng = Random(xxhash.xxh3_128_intdigest(f"{self.seed}/{number}".encode()))
         try:
-            return self._draw(number, rng)
+            return self._draw(number, self._stream(number))
         except DoesNotFitError as error:
             raise InputError(f"scenario {number} does not fit its frame: {error}") from None
 
@@ -65,7 +65,12 @@ class Planner:
             turn, place = divmod(number - 1, len(self._classes))
             members = [self._classes[place]] * count
             snr_db = snr_db and constant(snr_db.ends[turn % len(snr_db.ends)])
-        surroundings = Surroundings(config.channel, rng, centre_hz)
+        map_name = self._draw_map(number)
+        surroundings = (
+            MappedSurroundings(config.ray_tracing, centre_hz)
+            if map_name
+            else Surroundings(config.channel, rng, centre_hz)
+        )
         least_hz = _SAMPLES_PER_DOPPLER * surroundings.greatest_doppler_hz
         layout = _PLACERS[config.placement.mode](
             Job(
@@ -117,6 +122,7 @@ class Planner:
             emitters=tuple(emitters),
             bursts=tuple(bursts),
             receivers=receivers,
+            map_to_trace=map_name,
         )
         if (held := plan.burst_samples * (plan.recordings + 2)) > MOST_BURST_SAMPLES:
             raise DoesNotFitError(
@@ -124,6 +130,18 @@ class Planner:
                 f"{MOST_BURST_SAMPLES * 8e-9:.1f} GB; use shorter bursts or fewer antennas"
             )
         return plan
+
+    def _draw_map(self, number: int) -> str | None:
+        """From a stream of its own, so that the share does not change the other scenarios."""
+        config = self.config.ray_tracing
+        if not config.share or (uniform := self._stream(f"{number}/map").random)() >= config.share:
+            return None
+        if self.inputs.maps:
+            return str(pick(uniform, self.inputs.maps))
+        return config.towns.draw(uniform) if config.towns else pick(uniform, list(ENVIRONMENTS))
+
+    def _stream(self, role: object) -> Random:
+        return Random(xxhash.xxh3_128_intdigest(f"{self.seed}/{role}".encode()))
 
     def _signal(self, member: ModulationClass, rng: Random, budget: float) -> Signal:
         config, hopping = self.config, self.config.placement.hopping
@@ -137,7 +155,7 @@ class Planner:
     def _links(
         self,
         rng: Random,
-        surroundings: Surroundings,
+        surroundings: Surroundings | MappedSurroundings,
         carrier_hz: float,
         waveform: Waveform,
         receivers: tuple[Receiver, ...],

@@ -33,6 +33,7 @@ from .csrd_python import (
 )
 from .hil_sink import hil_sink
 from .hil_source import hil_source
+from .raytrace_channel import raytrace_channel
 from .scenario_source import scenario_source
 from .sigmf_recorder import sigmf_recorder
 from .sigmf_sink import sigmf_sink
@@ -63,6 +64,7 @@ __all__ = [
     "otfs_modulator",
     "passband_ripple",
     "phase_noise",
+    "raytrace_channel",
     "read_tag",
     "resampler",
     "rx_front_end",
