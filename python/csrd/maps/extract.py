@@ -16,7 +16,7 @@ from csrd.maps.tile import Area
 class Extract(NamedTuple):
     shapes: Any
     """Areas, and lines of coast."""
-    tags: list[tags.Tags]
+    tags: list[dict[str, str]]
     mapped: Area | None
     """The file's own bounds, or else those of its buildings, or else of its nodes."""
     has_bounds: bool
@@ -78,7 +78,7 @@ def _area(box: Any) -> Area:
 
 
 def _node_area(path: Path) -> Area | None:
-    box = osmium.osm.Box()
+    box = osmium.osm.Box(osmium.osm.Location(), osmium.osm.Location())
     nodes: Any = osmium.FileProcessor(path, osmium.osm.NODE)
     for node in nodes:
         box.extend(node.location)

@@ -40,7 +40,7 @@ def map_files(path: Path) -> list[Path]:
 @functools.lru_cache(maxsize=1024)
 def _digest(path: Path, _stamp: tuple[int, ...]) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def load_tile(path: Path, centre: tuple[float, float] | None = None) -> Tile:
