@@ -15,6 +15,7 @@ city::city(const map_tile& map)
         kernels::refuse("the map's arrays do not agree in length");
     for (int building = 0, ring = 0, first = 0; building < std::ssize(map.heights); ++building) {
         d_first_walls.push_back(walls.size());
+        tallest = std::max(tallest, map.heights[building]);
         for (; ring < map.building_ends[building]; first = map.ring_ends[ring++]) {
             const int end = map.ring_ends.at(ring), base = walls.size();
             for (int k = first; k < end; ++k) {

@@ -50,6 +50,7 @@ public:
 
     const map_tile tile;
     std::vector<wall> walls;
+    double tallest = 0;
 
 private:
     struct entry {

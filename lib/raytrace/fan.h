@@ -58,9 +58,11 @@ private:
     void follow(int node, vec2 from, vec2 direction, double travelled, double low, double high,
                 Leg& leg) {
         const double up = d_limit.ceiling - d_z + touch, down = d_limit.floor - d_z - touch;
+        // A ray that has risen over the tallest roof meets no more walls.
+        const double rise = d_to_the_end ? up : std::min(up, d_map.tallest - d_z + touch);
         const int depth = beams[node].depth;
         const auto range = [&] {
-            return std::min(low > 0 ? up / low : high < 0 ? down / high : 1e4, 1e4) - travelled;
+            return std::min(low > 0 ? rise / low : high < 0 ? down / high : 1e4, 1e4) - travelled;
         };
         double reach = range(), done = 0;
         bool alive = true;

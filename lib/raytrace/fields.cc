@@ -33,6 +33,30 @@ complex boundary_term(double angle, double n, double k_distance) {
     return transition(2 * k_distance * std::pow(std::sin(off / 2), 2)) / std::tan(off / (2 * n));
 }
 
+// The angle from face 0 to a direction, through the open air.
+double bearing(const wedge& edge, vec3 v) {
+    const double angle = std::atan2(dot(v, cross(edge.axis, edge.face)), dot(v, edge.face));
+    return angle < (edge.n / 2 - 1) * pi ? angle + 2 * pi : angle;
+}
+
+// Each face's reflected field is turned about the edge, from its own direction to the one wanted.
+field weighted(const field& incident, vec3 in, vec3 out, wedge edge, double k_distance) {
+    const double open = edge.n * pi;
+    if (bearing(edge, in * -1.0) > open / 2) // Face 0 is to be the one nearer the source.
+        edge = {edge.axis * -1.0, rotated(edge.face, edge.axis, open), edge.n, edge.permittivity};
+    const double from = bearing(edge, in * -1.0), to = bearing(edge, out);
+    const auto off_face = [&](double angle) {
+        const vec3 normal = rotated(cross(edge.axis, edge.face), edge.axis, angle);
+        return rotated(reflect(incident, in, normal, edge.permittivity), edge.axis,
+                       to + from - pi - 2 * angle);
+    };
+    const auto term = [&](double angle) { return boundary_term(angle, edge.n, k_distance); };
+    const field far =
+        open > pi + from ? rotated(incident, edge.axis, to - from - pi) * -1.0 : off_face(open);
+    return off_face(0) * (term(pi - to - from) - term(pi + to - from)) +
+           far * (term(pi + to + from) - term(pi - to + from));
+}
+
 } // namespace
 
 vec3 vertical(vec3 direction) {
@@ -55,31 +79,21 @@ field reflect(const field& incident, vec3 direction, vec3 normal, complex permit
 
 field diffract(const field& incident, vec3 in, vec3 out, const wedge& edge, double before,
                double after, double wavenumber) {
-    const vec3 normal = cross(edge.axis, edge.face);
-    const auto bearing = [&](vec3 v) {
-        const double angle = std::atan2(dot(v, normal), dot(v, edge.face));
-        return angle < (edge.n / 2 - 1) * pi ? angle + 2 * pi : angle;
-    };
-    const double from = bearing(in * -1.0), to = bearing(out), open = edge.n * pi;
-    // Counting from the face nearer the source makes the weighting reciprocal.
-    if (from > to + 1e-9)
-        return diffract(
-            incident, in, out,
-            {edge.axis * -1.0, rotated(edge.face, edge.axis, open), edge.n, edge.permittivity},
-            before, after, wavenumber);
-
     const double sine = length(cross(edge.axis, in)), reduced = before * after / (before + after);
-    const double k_distance = wavenumber * reduced * sine * sine;
-    const auto term = [&](double angle) { return boundary_term(angle, edge.n, k_distance); };
-    // Each geometrical field is turned about the edge, from its own direction to the one wanted.
-    const field direct = rotated(incident, edge.axis, to - from - pi);
-    const field near =
-        rotated(reflect(incident, in, normal, edge.permittivity), edge.axis, to + from - pi);
-    const double turn = 2 * open - pi - to - from;
-    const field far = reflect(rotated(incident, edge.axis, turn), rotated(in, edge.axis, turn),
-                              rotated(normal, edge.axis, open), edge.permittivity);
-    const field sum = direct * (term(pi + to - from) + term(pi - to + from)) +
-                      near * term(pi - to - from) + far * term(pi + to + from);
+    const double k_distance = wavenumber * reduced * sine * sine, middle = edge.n * pi / 2;
+    // The weights fail at grazing incidence, so they are taken from the end farther from grazing.
+    // That also makes them reciprocal; where the choice changes, both ends agree by symmetry.
+    field sum{};
+    if (std::abs(bearing(edge, in * -1.0) - middle) <= std::abs(bearing(edge, out) - middle)) {
+        sum = weighted(incident, in, out, edge, k_distance);
+    } else {
+        for (const vec3 unit_field : {vertical(out), cross(out, vertical(out))}) {
+            const field back =
+                weighted(unit_field * complex(1), out * -1.0, in * -1.0, edge, k_distance);
+            sum = sum +
+                  unit_field * (back.x * incident.x + back.y * incident.y + back.z * incident.z);
+        }
+    }
     return sum *
            -std::polar(1 / (2 * edge.n * sine * std::sqrt(2 * pi * wavenumber * reduced)), -pi / 4);
 }

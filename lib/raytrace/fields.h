@@ -21,8 +21,8 @@ struct wedge {
     complex permittivity;
 };
 
-/// The uniform theory of diffraction, with Luebbers's weighting for faces that are not perfect
-/// conductors. Spreading is included, relative to a free path of length `before + after`.
+/// The uniform theory of diffraction, with its terms weighted by the faces' reflection
+/// coefficients. Spreading is included, relative to a free path of length `before + after`.
 field diffract(const field& incident, vec3 in, vec3 out, const wedge& edge, double before,
                double after, double wavenumber);
 

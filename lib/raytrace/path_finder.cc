@@ -8,7 +8,7 @@ namespace {
 
 using namespace raytrace;
 
-constexpr int rays = 4096;
+constexpr int rays = 6144;
 
 vec3 as_vector(const point3& p) { return {p[0], p[1], p[2]}; }
 

@@ -41,23 +41,34 @@ void solver::reflections(const std::vector<beam>& beams, int node, int last) {
 }
 
 void solver::lift(route& plan, const wedge* edge) {
-    const double ceiling = std::max(d_from.z, d_to.z), floor = std::min(d_from.z, d_to.z);
-    d_profile.clear();
+    const double floor = std::min(d_from.z, d_to.z);
     plan.distances[0] = 0;
+    for (int leg = 0; leg <= plan.turns; ++leg)
+        plan.distances[leg + 1] =
+            plan.distances[leg] + std::max(length(plan.points[leg + 1] - plan.points[leg]), 1e-9);
+    const double total = plan.distances[plan.turns + 1], slope = (d_to.z - d_from.z) / total;
+    const bool may_bounce = plan.turns - (edge != nullptr) < d_settings.order;
+    // A path lies between the straight one and the one that bounces off the ground.
+    for (int turn = 1; turn <= plan.turns; ++turn) {
+        const double share = plan.distances[turn] / total;
+        const double lowest =
+            std::abs(d_from.z - share * (d_from.z + (may_bounce ? d_to.z : -d_to.z)));
+        if (lowest > plan.walls[turn - 1]->top) return;
+    }
+    d_profile.clear();
     for (int leg = 0; leg <= plan.turns; ++leg) {
-        const vec2 step = plan.points[leg + 1] - plan.points[leg];
-        const double span = length(step);
+        const double start = plan.distances[leg], span = plan.distances[leg + 1] - start;
         bool open = true;
         if (span > touch)
-            d_map.walk(plan.points[leg], step * (1 / span), span - touch, [&](const crossing& met) {
-                d_profile.push_back({plan.distances[leg] + met.distance, met.top, met.wall});
-                return open = met.top <= ceiling;
-            });
+            d_map.walk(plan.points[leg], (plan.points[leg + 1] - plan.points[leg]) * (1 / span),
+                       span - touch, [&](const crossing& met) {
+                           d_profile.push_back({start + met.distance, met.top, met.wall});
+                           return open = met.top <= d_from.z + slope * (start + met.distance);
+                       });
         if (!open) return;
-        plan.distances[leg + 1] = plan.distances[leg] + std::max(span, 1e-9);
     }
     lift_with(plan, edge, no_bounce);
-    if (plan.turns - (edge != nullptr) >= d_settings.order) return;
+    if (!may_bounce) return;
     if (d_settings.ground) lift_with(plan, edge, 0);
     if (edge) return;
     std::vector<double> roofs{d_map.height_at(d_from.plan())};
