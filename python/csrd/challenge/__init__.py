@@ -1,0 +1,1 @@
+"""The CSPB machine-learning challenge: blind analysis and its scoring."""
