@@ -33,7 +33,7 @@ def drawn_keys(model, prefix=""):
         if (inner := section_type(model, key)) and key not in (
             "mask",
             "custom_classes",
-            "ray_tracing",
+            "cspb",
         ):
             yield from drawn_keys(inner, f"{prefix}{key}.")
         elif parser and parser.ranges:

@@ -50,6 +50,12 @@ void frame::open(const segment& tag, tape& samples) {
         const upconverter mixer(
             origin, step, carrier_hz / hz,
             oscillator(planned.phase_rad / (2 * pi), first_hz / hz, link.drift_hz_s / (hz * hz)));
+        if (box.start < 0) { // A steady signal is labelled with what the frame holds of it.
+            box.start = 0;
+            box.stop = std::min<double>(box.stop, d_scene.sample_count);
+            box.lower_hz = std::max(box.lower_hz, -d_scene.sample_rate_hz / 2);
+            box.upper_hz = std::min(box.upper_hz, d_scene.sample_rate_hz / 2);
+        }
         d_bursts.push_back({tag,
                             origin,
                             step,

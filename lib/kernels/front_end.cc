@@ -57,12 +57,16 @@ void chain::add(const amplifier_settings& s) {
 }
 
 void chain::add(const thermal_noise_settings& s) {
-    const float rms = std::sqrt(noise_power_mw(s));
-    d_stages.push_back([rms, seed = s.seed](const place& at, planes x, int count) {
-        const uint64_t key =
-            stream_key(stream_key(seed, thermal_noise_role + at.antenna), at.epoch);
-        add_gaussian(key, at.first, rms, x, count);
-    });
+    std::vector<uint64_t> seeds = s.more_seeds;
+    seeds.push_back(s.seed);
+    const float rms = std::sqrt(noise_power_mw(s) / seeds.size());
+    for (const uint64_t seed : seeds) {
+        d_stages.push_back([=](const place& at, planes x, int count) {
+            const uint64_t key =
+                stream_key(stream_key(seed, thermal_noise_role + at.antenna), at.epoch);
+            add_gaussian(key, at.first, rms, x, count);
+        });
+    }
 }
 
 void chain::add(const carrier_offset_settings& s) {

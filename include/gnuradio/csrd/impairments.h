@@ -74,7 +74,9 @@ struct CSRD_API thermal_noise_settings {
     double sample_rate_hz = 1e6;
     std::optional<double> power_dbm; ///< If set, the noise power itself.
     uint64_t seed = 0;
-    CSRD_FIELDS(noise_figure_db, sample_rate_hz, power_dbm, seed)
+    /// The noise is then the sum of each seed's, at an even share of the power.
+    std::vector<uint64_t> more_seeds;
+    CSRD_FIELDS(noise_figure_db, sample_rate_hz, power_dbm, seed, more_seeds)
 };
 CSRD_BLOCK(thermal_noise)
 

@@ -82,7 +82,7 @@ def _rows(frames: Sequence[Frame], notes: Notes) -> Iterator[dict[str, Any]]:
     number = 0
     for index, frame in enumerate(frames):
         recording = open_recording(frame.antennas[0])
-        notes.splits.append(frame_split(frame.name, recording.scenario))
+        notes.splits.append(frame_split(frame.name, recording.group))
         for place, burst in enumerate(recording.annotations):
             notes.families[burst.label] = notes.families.get(burst.label) or burst.family
             yield burst._asdict() | {

@@ -83,7 +83,7 @@ def _rows(first: Recording, classes: list[str], frames: list[Frame]) -> _Columns
             raise RunError(f"{recording.name} appeared or changed during the export; run it again")
         samples[row] = recording.read()[:, :1]
         one_hot[row, classes.index(label)] = 1
-        split[row] = SPLITS.index(frame_split(frame.name, recording.scenario))
+        split[row] = SPLITS.index(frame_split(frame.name, recording.group))
     return {
         "X": samples.view(np.float32),
         "Y": one_hot,

@@ -52,7 +52,7 @@ def convert_frame(
         }
         shown.update(boxes)
         made.append(Tile(file, _image(index, frame, antennas, rendering), list(boxes.values())))
-    return Converted(frame_split(frame.name, recording.scenario), made, len(bursts) - len(shown))
+    return Converted(frame_split(frame.name, recording.group), made, len(bursts) - len(shown))
 
 
 def _image(index: int, frame: Frame, antennas: list[Antenna], rendering: Rendering) -> Record:

@@ -99,7 +99,11 @@ class SceneStream(IterableDataset):
         first = self.start + epoch * (self.length * ranks if self.length else _ENDLESS_EPOCH) + rank
         places = range(self.length) if self.length else itertools.count()
         mine = (place for place in places if place // self.batch_size % workers == own)
-        return self._items(nth_scenario(self.split, first + place * ranks) for place in mine)
+        size = self.config.cspb.group_size if self.config.cspb else 1
+        indices = (divmod(first + place * ranks, size) for place in mine)
+        return self._items(
+            (nth_scenario(self.split, group) - 1) * size + 1 + n for group, n in indices
+        )
 
     def _items(self, numbers: Iterator[int]) -> Iterator[Item]:
         from csrd.flowgraphs.runner import Runner

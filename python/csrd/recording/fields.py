@@ -25,6 +25,7 @@ class GlobalFields(Struct):
     trailing_bytes: Index | None = field(name="core:trailing_bytes", default=None)
     metadata_only: bool | None = field(name="core:metadata_only", default=None)
     data_products: Any = field(name="ntia-algorithm:data_products", default=None)
+    group: Count | None = field(name="csrd:group", default=None)
     scenario: Count | None = field(name="csrd:scenario", default=None)
     receiver: Count | None = field(name="csrd:receiver", default=None)
     antenna: Count | None = field(name="csrd:antenna", default=None)

@@ -105,6 +105,7 @@ def recording_metadata(
             "core:extensions": EXTENSIONS,
             "csrd:seed": plan.dataset_seed,
             "csrd:scenario": plan.number,
+            **({"csrd:group": plan.group} if plan.group else {}),
             "csrd:receiver": receiver + 1,
             "csrd:receivers": len(plan.receivers),
             "csrd:antenna": antenna + 1,

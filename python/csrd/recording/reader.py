@@ -64,6 +64,8 @@ class Recording:
     band_hz: tuple[float, float]
     noise_power_dbfs: float | None
     scenario: int | None
+    group: int | None
+    """What decides its split: its `csrd:group`, or else its scenario."""
     receiver: int | None
     antenna: int | None
     captures: tuple[Capture, ...]
@@ -131,6 +133,7 @@ def _interpret(files: RecordingFiles, fields: Fields, document: dict[str, Any]) 
         band_hz=_band(top, top.sample_rate, two_sided),
         noise_power_dbfs=top.noise_power_dbfs,
         scenario=top.scenario,
+        group=top.group or top.scenario,
         receiver=top.receiver,
         antenna=top.antenna,
         captures=captures,

@@ -41,7 +41,7 @@ class Tally:
     def add(self, name: str, recording: Recording, antennas: int) -> None:
         """Counts one frame."""
         bursts = recording.annotations
-        self.frames[frame_split(name, recording.scenario)] += 1
+        self.frames[frame_split(name, recording.group)] += 1
         self.recordings += antennas
         self.duration_s += recording.sample_count / recording.sample_rate_hz
         self.classes_per_frame.add(len({burst.label for burst in bursts}))

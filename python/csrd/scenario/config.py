@@ -108,6 +108,25 @@ class RayTracingConfig(Section):
     most_paths: int = Field(default=32, ge=1, le=256, description="Applied, within 40 dB.")
 
 
+class CspbConfig(Section):
+    """The CSPB challenge's recipe, in cycles a sample. The defaults are those of CSPB.ML.2018."""
+
+    cochannel: bool = Field(default=False, description="One or two signals a file, as in 2023.")
+    carrier_offset: Draw[float] = real([-0.001, 0.001], -0.2, 0.2, "From the centre.")
+    rolloff: Draw[float] = real([0.1, 1], 0, 1, "Of the root-raised-cosine pulse.")
+    power_db: Draw[float] = real(0, -40, 60, "Over the noise of the whole band.")
+    base_period: Draw[int] = whole([2, 15], 2, 1000, "Samples a symbol, before resampling.")
+    downsample: Draw[int] = whole(
+        [1, 9], 1, 1000, "D: that is stretched by (D + 1) / D unless D is 1."
+    )
+    symbol_rate: Draw[float] = real([0.05, 0.3], 1e-3, 0.5, "Of cochannel signals.")
+
+    @property
+    def group_size(self) -> int:
+        """Files that share a draw, or signals, and so must share a split."""
+        return 6 if self.cochannel else 8
+
+
 class RecordingConfig(Section):
     """How samples are stored."""
 
@@ -174,6 +193,10 @@ class Config(Section):
     channel: ChannelConfig = section("Statistical channel.")
     ray_tracing: RayTracingConfig = section("Ray-traced channel.")
     receivers: ReceiversConfig = section("Receivers.")
+    cspb: CspbConfig | None = section(
+        "The CSPB challenge. It leaves only `frame.sample_count` and `recording` in force.",
+        present=False,
+    )
     recording: RecordingConfig = section("Files.")
 
     @model_validator(mode="after")
@@ -183,6 +206,8 @@ class Config(Section):
             raise ValueError(f"placement.mode {mode} needs frame.sample_rate_hz and sample_count")
         if mode == "centred" and not frame.monitored_band[0] < 0 < frame.monitored_band[1]:
             raise ValueError("placement.mode centred needs a frame.monitored_band about 0")
+        if self.cspb and not (frame.sample_count and frame.monitored_band == (-0.5, 0.5)):
+            raise ValueError("cspb needs frame.sample_count and the whole band: extend cspb2018")
         snr_db = self.channel.snr_db
         if self.balanced and snr_db and snr_db.is_range:
             raise ValueError("balanced needs channel.snr_db to be a constant or a {choice: [...]}")

@@ -94,6 +94,8 @@ class Scenario(msgspec.Struct, frozen=True, kw_only=True):
     dataset_seed: int
     input_files: Sequence[Path]
     number: int
+    group: int | None = None
+    """Set where scenarios share draws. It then decides the split."""
     seed: int
     centre_hz: float
     sample_rate_hz: float

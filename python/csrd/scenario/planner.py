@@ -10,6 +10,7 @@ import xxhash
 from csrd.draws import Draw, constant, pick, weighted
 from csrd.errors import InputError
 from csrd.maps.town import ENVIRONMENTS
+from csrd.scenario import cspb
 from csrd.scenario.boxed import centre, scatter
 from csrd.scenario.config import Config
 from csrd.scenario.front_ends import (
@@ -50,6 +51,8 @@ class Planner:
 
     def plan(self, number: int) -> Scenario:
         """The plan of a scenario, counted from 1."""
+        if self.config.cspb:
+            return self._challenge_file(number)
         try:
             return self._draw(number, self._stream(number))
         except DoesNotFitError as error:
@@ -130,6 +133,28 @@ class Planner:
                 f"{MOST_BURST_SAMPLES * 8e-9:.1f} GB; use shorter bursts or fewer antennas"
             )
         return plan
+
+    def _challenge_file(self, number: int) -> Scenario:
+        config, rng = self.config, self._stream(f"{number}/file")
+        assert config.cspb
+        assert config.frame.sample_count
+        group = (number - 1) // config.cspb.group_size + 1
+        samples = config.frame.sample_count.draw(self._stream(f"{group}/length").random)
+        emitters, bursts, receiver = cspb.draw_file(config.cspb, number, samples, self._stream)
+        return Scenario(
+            config=config,
+            dataset_seed=self.seed,
+            input_files=self.inputs.files,
+            number=number,
+            group=group,
+            seed=rng.getrandbits(63),
+            centre_hz=0,
+            sample_rate_hz=1,
+            sample_count=samples,
+            emitters=emitters,
+            bursts=bursts,
+            receivers=(receiver,),
+        )
 
     def _draw_map(self, number: int) -> str | None:
         """From a stream of its own, so that the share does not change the other scenarios."""
