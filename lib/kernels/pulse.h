@@ -11,9 +11,10 @@ namespace gr::csrd::kernels {
 /// Says where each output sample lies on the input's time axis.
 class sample_clock {
 public:
-    /// Output n lies at input time `origin + n * step`.
+    /// Output n lies at input time `origin + n * step`. A pulse may jump between intervals, so a
+    /// slight delay keeps rounding from choosing the side for a sample that falls on the boundary.
     sample_clock(double origin, double step)
-        : d_origin(static_cast<__int128>(origin * 0x1p64)),
+        : d_origin(static_cast<__int128>((origin + 0x1p-20) * 0x1p64)),
           d_step(static_cast<__int128>(step * 0x1p64)) {}
 
     /// In units of 2^-64, so that an endless stream never drifts.

@@ -3,6 +3,7 @@
 
 #include <gnuradio/csrd/block.h>
 #include <gnuradio/csrd/path_finder.h>
+#include <gnuradio/csrd/simd.h>
 
 namespace gr::csrd::python {
 namespace {
@@ -134,6 +135,8 @@ PYBIND11_MODULE(csrd_python, module) {
     BIND(burst_meter);
     BIND(band_mixer);
     BIND(resampler);
+    module.def("instruction_sets", instruction_sets);
+    module.def("use_instruction_set", use_instruction_set);
     bind_segment(module);
     bind_path_finder(module);
     bind_error_watch(module);
