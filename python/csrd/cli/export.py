@@ -18,6 +18,7 @@ class Format(StrEnum):
     YOLO = "yolo"
     MAT = "mat"
     HDF5 = "hdf5"
+    TIM = "tim"
 
 
 def export(
@@ -39,7 +40,7 @@ def export(
     db_range: flags.DbRange = DB_RANGE,
     labels: flags.LabelsOption = Labels.CLASS,
 ) -> None:
-    """Convert SigMF recordings to YOLO, MATLAB files or RadioML's HDF5."""
+    """Convert SigMF recordings to YOLO, MATLAB files, RadioML's HDF5 or CSPB's .tim."""
     from csrd.export.image import ImageOptions
     from csrd.export.yolo import export_yolo
 
@@ -64,6 +65,10 @@ def _export_samples(dataset: Path, output: Path, form: Format, jobs: int | None)
             from csrd.export.mat import export_mat
 
             summary = export_mat(checked, output, jobs=jobs, advance=advance)
+        elif form == Format.TIM:
+            from csrd.export.tim import export_tim
+
+            summary = export_tim(checked, output, advance=advance)
         else:
             from csrd.export.hdf5 import export_hdf5
 

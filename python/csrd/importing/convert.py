@@ -13,6 +13,7 @@ import xxhash
 from csrd import __version__
 from csrd.errors import InputError
 from csrd.export.output import open_output
+from csrd.importing.cspb import CSPB
 from csrd.importing.matlab import MATLAB
 from csrd.importing.source import ImportedFrame, Object, Source
 from csrd.recording.discovery import RecordingFiles, whole_file
@@ -22,7 +23,7 @@ from csrd.recording.reader import open_recording
 from csrd.recording.writer import collection
 from csrd.workers import OpenWorker, run_tasks
 
-FORMATS = (MATLAB,)
+FORMATS = (MATLAB, CSPB)
 
 
 def find_sources(folder: Path) -> list[Source]:
