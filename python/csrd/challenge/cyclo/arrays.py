@@ -1,0 +1,31 @@
+"""The array types of the cyclostationary tools, and the check on their input."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from csrd.errors import InputError
+
+Real = NDArray[np.floating[Any]]
+Complex = NDArray[np.complexfloating[Any, Any]]
+MIN_SAMPLES = 256
+
+
+def checked(samples: ArrayLike) -> Complex:
+    array = np.asarray(samples, np.complex128)
+    if array.ndim != 1 or len(array) < MIN_SAMPLES:
+        raise InputError(f"need one row of at least {MIN_SAMPLES} samples, not shape {array.shape}")
+    if not np.isfinite(array).all():
+        raise InputError("the samples hold NaN or infinity")
+    return array
+
+
+def wrap(frequency: Any) -> Any:
+    """The alias in [-0.5, 0.5)."""
+    return (frequency + 0.5) % 1 - 0.5
+
+
+def tone(frequency: float, count: int) -> Complex:
+    wave: Complex = np.exp(2j * np.pi * frequency * np.arange(count))
+    return wave
