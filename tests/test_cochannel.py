@@ -56,3 +56,8 @@ def test_noise_gives_nothing_and_a_band_of_noise_is_unknown():
     (found,) = analyse_cochannel(5 * band + noise(COUNT))
     assert found.modulation == "unknown"
     assert found.carrier_offset == pytest.approx(0.2, abs=0.005)
+
+
+def test_a_signal_with_no_noise_gives_one_result():
+    assert [each.modulation for each in analyse_cochannel(linear(psk(4)))] == ["qpsk"]
+    assert [each.modulation for each in analyse_cochannel(msk(7, 0.01))] == ["msk"]

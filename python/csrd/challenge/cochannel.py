@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from csrd.challenge.analyser import Analysis
 from csrd.challenge.cyclo.arrays import checked, wrap
-from csrd.challenge.cyclo.bands import find_bands
+from csrd.challenge.cyclo.bands import find_bands, with_floor
 from csrd.challenge.cyclo.mixture import fit_mixture
 from csrd.challenge.cyclo.symbols import Verdict, classify
 
@@ -17,7 +17,7 @@ def analyse_cochannel(samples: ArrayLike) -> list[Analysis]:
 
     Noise gives none, and a band with no cycle frequency gives one `unknown`.
     """
-    signal = checked(samples)
+    signal = with_floor(checked(samples))
     if not (bands := find_bands(signal)):
         return []
     signal = signal / np.sqrt(np.mean(np.abs(signal) ** 2))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
-from csrd.challenge.cyclo.arrays import Real, checked, wrap
+from csrd.challenge.cyclo.arrays import Complex, Real, checked, wrap
 
 
 class Band(NamedTuple):
@@ -26,6 +26,16 @@ def power_spectrum(samples: ArrayLike, bins: int = 512) -> tuple[Real, Real]:
     segments = np.lib.stride_tricks.sliding_window_view(signal, bins)[:: max(bins // 2, 1)]
     density = np.mean(np.abs(fft.fft(segments * window)) ** 2, axis=0) / np.sum(window**2)
     return fft.fftshift(fft.fftfreq(bins)), fft.fftshift(density)
+
+
+def with_floor(signal: Complex) -> Complex:
+    """Adds noise if the floor is over 20 dB under the power, where leakage would look cyclic."""
+    density = power_spectrum(signal, 256)[1]
+    lack = 0.01 * density.mean() - np.quantile(density, 0.05)
+    if lack <= 0:
+        return signal
+    noise = np.random.default_rng(0).normal(0, np.sqrt(lack / 2), 2 * len(signal))
+    return signal + noise.view(np.complex128)
 
 
 def find_bands(samples: ArrayLike, bins: int = 512) -> list[Band]:

@@ -72,4 +72,5 @@ def plot_cumulants(
         axes.bar(places, heights, 0.4, label=f"Harmonic {harmonic}")
     axes.set_xticks(range(len(kinds)), [f"C{n}{m}" for n, m in kinds], rotation=90)
     axes.set(title=f"Cyclic cumulants at rate {symbol_rate:.4f}", ylabel="Magnitude ^ (2 / order)")
-    axes.legend(fontsize="small")
+    axes.margins(y=0.2)
+    axes.legend(fontsize="small", ncols=2, loc="upper left")

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage, special
 
 from csrd.challenge.cyclo.arrays import Complex, Real, checked, wrap
-from csrd.challenge.cyclo.bands import power_spectrum
+from csrd.challenge.cyclo.bands import power_spectrum, with_floor
 
 _LAGS = 16
 _FALSE_ALARMS = 0.01
@@ -35,7 +35,7 @@ def cycle_profile(samples: ArrayLike, *, conjugate: bool = False) -> tuple[Real,
 
     By Parseval's theorem that is the whitened signal's cyclic autocorrelation summed over lags.
     """
-    white = _whitened(checked(samples))
+    white = _whitened(with_floor(checked(samples)))
     size = fft.next_fast_len(2 * len(white))
     other = white if conjugate else white.conj()
     total = np.zeros(size, np.float32)
