@@ -4,9 +4,26 @@
 #include "kernels/numeric.h"
 #include "raytrace/city.h"
 
+#include <span>
 #include <unordered_map>
 
 namespace gr::csrd::raytrace {
+
+inline constexpr int ray_count = 8192;
+
+/// No ray runs along an axis, as many walls do.
+inline vec2 ray_direction(double ray) {
+    const double angle = 2 * kernels::pi * (ray + 0.37) / ray_count;
+    return {std::cos(angle), std::sin(angle)};
+}
+
+/// The inverse, from 0 up to `ray_count`.
+inline float ray_at(vec2 direction) {
+    const float ray =
+        std::atan2(float(direction.y), float(direction.x)) * float(ray_count / (2 * kernels::pi)) -
+        0.37f;
+    return ray < 0 ? std::min(ray + ray_count, ray_count - 1e-3f) : ray;
+}
 
 /// A sequence of walls, as its last wall and the sequence before it. Beam 0 has none.
 struct beam {
@@ -21,9 +38,10 @@ public:
     /// Paths stay between the heights `floor` and `ceiling`. Those that bounce off the ground or a
     /// roof have no one slope, so with `bouncing` only the ceiling counts.
     struct limits {
-        int rays, depth;
+        int depth;
         double floor, ceiling;
         bool bouncing = false;
+        std::span<const uint8_t> chosen = {}; ///< If given, which rays to follow.
     };
 
     /// Calls `leg(beam, start, direction, travelled, length, lowest slope, highest slope)` on each
@@ -32,10 +50,9 @@ public:
     fan(const city& map, vec3 source, const limits& limit, Leg&& leg, bool to_the_end = false)
         : beams{{-1, -1, 0, source.plan()}}, d_map(map), d_z(source.z), d_limit(limit),
           d_to_the_end(to_the_end), d_first(map.walls.size()) {
-        for (int k = 0; k < limit.rays && limit.depth > 0; ++k) {
-            const double angle = 2 * kernels::pi * (k + 0.37) / limit.rays;
-            follow(0, source.plan(), {std::cos(angle), std::sin(angle)}, 0, -1e9, 1e9, leg);
-        }
+        for (int k = 0; k < ray_count && limit.depth > 0; ++k)
+            if (limit.chosen.empty() || limit.chosen[k])
+                follow(0, source.plan(), ray_direction(k), 0, -1e9, 1e9, leg);
     }
 
     fan(const city& map, vec3 source, const limits& limit)

@@ -1,4 +1,5 @@
 #include "raytrace/solver.h"
+#include "raytrace/view.h"
 
 #include <cstring>
 #include <unordered_set>
@@ -7,8 +8,6 @@ namespace gr::csrd {
 namespace {
 
 using namespace raytrace;
-
-constexpr int rays = 6144;
 
 vec3 as_vector(const point3& p) { return {p[0], p[1], p[2]}; }
 
@@ -61,14 +60,16 @@ std::vector<ray_path> path_finder::trace(const point3& tx, const point3& rx,
     found.join(low, high);
 
     // A bounce only lowers a path, so its first and last walls are among those in plain view.
-    const fan::limits view{rays, 1, -1e6, high.z};
-    const std::vector<beam> near = fan(map, low, view).beams, far = fan(map, high, view).beams;
+    const view from_low(map, low, high.z), from_high(map, high, high.z);
+    const std::vector<beam>&near = from_low.beams, &far = from_high.beams;
     for (int node = 0; node < (s.order >= 1 ? std::ssize(near) : 1); ++node)
         found.reflections(near, node, -1);
     if (s.order >= 2) meet(map, found, near, 1, far);
-    for (int walls = 3; walls <= s.order; ++walls)
-        meet(map, found, fan(map, low, {rays, walls - 1, low.z, high.z, walls < s.order}).beams,
-             walls - 1, far);
+    for (int walls = 3; walls <= s.order; ++walls) {
+        fan::limits limits{walls - 1, low.z, high.z, walls < s.order};
+        if (!limits.bouncing) limits.chosen = from_low.meets_tall_wall;
+        meet(map, found, fan(map, low, limits).beams, walls - 1, far);
+    }
 
     if (s.diffraction) {
         std::vector<uint8_t> seen(map.walls.size()); // One bit for each end.
@@ -114,8 +115,7 @@ std::vector<float> path_finder::coverage(const point3& tx, double height, int co
     // Each cell that a ray reaches at the right height is solved once for the ray's walls.
     std::unordered_set<uint64_t> reached;
     const double step = std::min(size.x, size.y) / 2, drop = height - source.z;
-    const fan::limits limits{2 * rays, s.order, std::min(height, source.z),
-                             std::max(height, source.z)};
+    const fan::limits limits{s.order, std::min(height, source.z), std::max(height, source.z)};
     const fan search(
         map, source, limits,
         [&](int node, vec2 from, vec2 direction, double travelled, double span, double least,
