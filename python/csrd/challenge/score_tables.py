@@ -1,7 +1,7 @@
 """The challenge's scores as plain text."""
 
 from csrd.challenge.scoring import ALL, Confusion, Errors, Score
-from csrd.scoring.tables import _table
+from csrd.scoring.tables import table
 
 _HEADINGS = (
     *("Class", "Signals", "Right", "Mean offset", "Median offset", "Bound"),
@@ -14,7 +14,7 @@ def score_tables(score: Score) -> str:
     parts = [
         f"T = {score.block_length} samples, 1/T = {1 / score.block_length:.2e}",
         f"Signals unanswered: {score.unanswered}. Answers ignored: {score.ignored}.",
-        _table([_HEADINGS, *([name, *_cells(one)] for name, one in score.by_class.items())]),
+        table([_HEADINGS, *([name, *_cells(one)] for name, one in score.by_class.items())]),
         _matrix("True \\ answered", score.confusion),
     ]
     if ALL in score.rolloff_confusion:
@@ -34,4 +34,4 @@ def _cells(errors: Errors) -> list[str]:
 
 def _matrix(corner: str, confusion: Confusion) -> str:
     rows = ([name, *map(str, row.values())] for name, row in confusion.items())
-    return _table([[corner, *next(iter(confusion.values()))], *rows])
+    return table([[corner, *next(iter(confusion.values()))], *rows])

@@ -10,14 +10,14 @@ import msgspec
 from csrd.errors import InputError
 from csrd.recording.discovery import find_frames
 from csrd.recording.reader import Recording, open_recording
-from csrd.scenario.cspb import _COCHANNEL, LABELS
+from csrd.scenario.cspb import COCHANNEL, LABELS
 from csrd.scoring.files import read_text
 
 BATCH = "Batch_Dir_"
 SIGNALS = "cspb:signals"
 _COCHANNEL_ROLLOFF = 0.35
 _LEAST_2022_OFFSET = 0.005
-_BY_CODE = {code: name for name, code in _COCHANNEL.items()}
+_BY_CODE = {code: name for name, code in COCHANNEL.items()}
 _NUMBERED = re.compile(r"Frame_(\d+)_Rx_.*|\D*(\d+)(?:\.\D*)?")
 
 

@@ -31,7 +31,7 @@ LABELS = {
 }
 _IN_TURN = list(LABELS)[:8]
 # The cochannel set's classes, with its type and variant.
-_COCHANNEL = {
+COCHANNEL = {
     "bpsk": (1, 1),
     "qpsk": (1, 2),
     "8psk": (1, 3),
@@ -55,9 +55,9 @@ def _single_signal_truth(config: CspbConfig, number: int, streams: Streams) -> d
     group, place = divmod(number - 1, config.group_size)
     if config.cochannel:
         uniform = streams(f"{number}/signal").random
-        name = pick(uniform, list(_COCHANNEL))
+        name = pick(uniform, list(COCHANNEL))
         truth: dict[str, Any] = {"symbol_rate": config.symbol_rate.draw(uniform), "source": number}
-        truth |= dict(zip(("type", "variant"), _COCHANNEL[name], strict=True))
+        truth |= dict(zip(("type", "variant"), COCHANNEL[name], strict=True))
     else:
         uniform, name = streams(f"group/{group}").random, _IN_TURN[place]
         period, down = config.base_period.draw(uniform), config.downsample.draw(uniform)

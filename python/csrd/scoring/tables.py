@@ -19,7 +19,7 @@ def detector_tables(score: DetectorScore) -> str:
     rows: list[list[str]] = []
     for title, groups in parts.items():
         rows += [[title, *headings], *([name, *_cells(one)] for name, one in groups.items()), []]
-    return f"{_table(rows)}\n{note}."
+    return f"{table(rows)}\n{note}."
 
 
 def classifier_tables(score: ClassifierScore) -> str:
@@ -30,8 +30,8 @@ def classifier_tables(score: ClassifierScore) -> str:
     chance = ["Chance", "", f"{score.chance:.3f}"]
     return "\n\n".join(
         [
-            _table([["SNR, dB", "Items", "Accuracy"], *accuracy, chance]),
-            _table([["True \\ predicted", *score.confusion], *confusion]),
+            table([["SNR, dB", "Items", "Accuracy"], *accuracy, chance]),
+            table([["True \\ predicted", *score.confusion], *confusion]),
         ]
     )
 
@@ -41,7 +41,7 @@ def _cells(group: Group) -> list[str]:
     return [str(group.boxes), *(f"{value:.3f}" for value in values)]
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def table(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
     return "\n".join(
         "  ".join(
