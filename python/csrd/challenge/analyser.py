@@ -16,6 +16,8 @@ from csrd.challenge.blind.spectrum import Band, Periodogram, half_cosine
 
 FEWEST_SAMPLES = 64
 FEWEST_SYMBOLS = 16
+# The log likelihood ratio of a band to white noise, which itself reaches about 10.
+FAINTEST_BAND = 15
 # A modulated signal has no lines of its own, but a tone, AM and much FM have.
 MOST_TONAL = 0.1
 # The log likelihood ratio that the search over clocks, carriers and classes finds by chance.
@@ -51,7 +53,11 @@ def analyse(samples: Complex) -> Analysis:
     transform = fft.fft((samples / np.abs(samples).max()).astype(np.complex64), norm="ortho")
     periodogram = Periodogram(transform)
     band = periodogram.find_band()
-    if band.rate * len(samples) < FEWEST_SYMBOLS or periodogram.tonal_share(band) > MOST_TONAL:
+    if (
+        band.rate * len(samples) < FEWEST_SYMBOLS
+        or periodogram.evidence(band) < FAINTEST_BAND
+        or periodogram.tonal_share(band) > MOST_TONAL
+    ):
         return UNKNOWN
 
     if msk := find_msk(transform, band):
@@ -63,6 +69,8 @@ def analyse(samples: Complex) -> Analysis:
     for clock in find_clocks(transform, band):
         clocked = periodogram.fit(band._replace(rate=clock.rate), known_rate=True)
         candidates.append(Symbols(filtered(transform, clocked), clocked, clock))
+    if not candidates:
+        return UNKNOWN
     fits = best_fits(candidates, CONSTELLATIONS)
     best = fits[0]
     odds = [total_evidence(fit) - total_evidence(best) for fit in fits]

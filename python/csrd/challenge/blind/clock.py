@@ -10,6 +10,9 @@ from csrd.challenge.blind.baseband import filtered
 from csrd.challenge.blind.lines import Lines
 from csrd.challenge.blind.spectrum import Band
 
+# The score below which a line is no clock. Filtered FM can pass for QAM in all else.
+FAINTEST = 3
+
 
 class Clock(NamedTuple):
     """A symbol rate, the time of a symbol near the middle, and the line's score."""
@@ -20,7 +23,7 @@ class Clock(NamedTuple):
 
 
 def find_clocks(transform: Complex, band: Band) -> list[Clock]:
-    """The likeliest clocks: several if the line is weak, as it is at a small roll-off."""
+    """The likeliest clocks: several if the line is weak, as at a small roll-off, or none."""
     # Too narrow a filter would remove the line.
     baseband = filtered(transform, band._replace(rolloff=max(band.rolloff, 0.16)), whiten=True)
     count = len(baseband.samples)
@@ -37,9 +40,11 @@ def find_clocks(transform: Complex, band: Band) -> list[Clock]:
     expected = np.maximum(expected, 0.3 * overlap[round(centre * count)] + 1e-6 * overlap[0])
     scores = powers / (expected + 1e-30) - 0.5 * ((frequencies / centre - 1) / error) ** 2
 
+    # Among thousands of symbols a true line is never in doubt, and each further trial is slow.
+    most = 4 if band.rate * baseband.duration < 2000 else 1
     clocks = []
-    for line in lines.best(frequencies, scores, most=4, margin=6):
+    for line in lines.best(frequencies, scores, most, margin=6):
         rate = line.frequency / baseband.step
         time = baseband.duration / 2 - line.phase / (2 * np.pi * rate)
         clocks.append(Clock(rate, time, line.score))
-    return clocks
+    return [clock for clock in clocks if clock.score >= FAINTEST]

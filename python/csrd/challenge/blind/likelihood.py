@@ -14,7 +14,9 @@ from csrd.challenge.blind.spectrum import Band
 # Symbols left out at each end, where the pulses are cut.
 EDGE = 2
 # Interference between symbols from an imperfect filter, as a share of their power.
-DISTORTION = 0.002
+DISTORTION = 0.0003
+# How far the noise under the signal may be from the floor beside it, relatively.
+TILT = 0.003
 # Phase and its drift over the block, timing and its drift in symbols, log gain and log noise.
 LONGEST_STEP = np.array([0.2, 0.6, 0.1, 0.3, 0.1, 0.5])
 
@@ -65,12 +67,14 @@ class Symbols:
         self.ticks = np.arange(-half, half, dtype=float)
         self.places = self.ticks / len(self.ticks)
         self.values, self.slopes = baseband.at(clock.time + self.ticks / clock.rate)
-        self.noise = band.floor / band.level + DISTORTION
+        # Fewer symbols give a rougher estimate of the filter.
+        distortion = DISTORTION + 0.4 / len(self.ticks)
+        self.noise = band.floor / band.level + distortion
         power = float(np.mean(np.abs(self.values) ** 2))
         self.gain = max(power - self.noise, 0.1 * power, 1e-12) ** 0.5
         # The clock's line and the spectrum's floor are priors on the timing and the noise.
         timing = 8 * np.pi**2 * max(clock.score, 1)
-        spread = band.floor_error**2 + (0.02 + 2 * DISTORTION / self.noise) ** 2
+        spread = band.floor_error**2 + (TILT + 1.5 * distortion / self.noise) ** 2
         self.precision = np.array([0, 0, timing, timing / 12, 0, 1 / spread])
 
     def starts(self, constellation: Constellation) -> list[Fit]:

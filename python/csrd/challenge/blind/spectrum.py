@@ -120,12 +120,25 @@ class Periodogram:
             errors[4],
         )
 
+    def evidence(self, band: Band) -> float:
+        """The log likelihood ratio of the fit to white noise."""
+        model = self._model(band, self.frequencies)
+        gain = np.log(self.cells.mean() / model) + 1 - self.cells / model
+        return float(gain.mean() * len(self.bins))
+
     def tonal_share(self, band: Band) -> float:
         """How much of the signal's power lies in bins far above the fit."""
-        away = wrapped(np.arange(len(self.bins)) / len(self.bins) - band.offset) / band.rate
-        model = band.level * raised_cosine(away, band.rolloff) + band.floor + self.pedestal
+        model = self._model(band, np.arange(len(self.bins)) / len(self.bins))
+        # The fit can follow a clean tone's leakage, but then three bins hold nearly everything.
+        strongest = np.partition(self.bins, -3)[-3:].sum()
+        if strongest > 0.7 * self.bins.sum():
+            return float(strongest / self.bins.sum())
         tonal = self.bins[self.bins > 15 * model].sum()
         return float(tonal / (len(self.bins) * band.level * band.rate))
+
+    def _model(self, band: Band, frequencies: Real) -> Real:
+        away = wrapped(frequencies - band.offset) / band.rate
+        return band.level * raised_cosine(away, band.rolloff) + band.floor + self.pedestal
 
     def _pulse(self, point: Real, shape: Shape) -> Real:
         away = wrapped(self.frequencies - point[0]) / np.exp(point[1])
