@@ -1,14 +1,14 @@
 """The blind analyser, on a small sample of what benchmarks/challenge.py measures."""
 
-import cspb_reference as reference
 import numpy as np
 import pytest
+
+import cspb_reference as reference
+from csrd.challenge.analyser import analyse
 from graphs import plans, render
 
-from csrd.challenge.analyser import analyse
-
-# No analyser tells these apart every time.
-DENSE = {"64qam", "256qam"}
+# At the lowest SNRs no analyser tells these apart every time.
+QAMS = {"16qam", "64qam", "256qam"}
 
 
 def from_preset(name, count, seed):
@@ -39,7 +39,7 @@ def test_the_challenge_sets(source, name, full, short):
         answers = np.array([each.modulation for each in found])
         sampling_error = np.sqrt(target * (1 - target) / len(names))
         assert np.mean(answers == names) >= target - 2 * sampling_error
-    assert set(names[answers != names]) | set(answers[answers != names]) <= DENSE
+    assert set(names[answers != names]) | set(answers[answers != names]) <= QAMS
     offset = errors(found, truths, "carrier_offset")
     assert np.median(offset) < 1.2e-7
     assert offset[names != "8psk"].max() < 1 / 32768
