@@ -168,6 +168,7 @@ def test_a_class_from_recordings_keeps_their_bandwidth_and_length(tmp_path):
         "classes=4-PSK",
         "channel={fading: none, echoes: 0}",
         "transmitters.power_dbm=40",
+        "ray_tracing.share=0",
     ]
     csrd("generate", "csrd2025", "-n", 1, "-o", tmp_path, *[f"--set={each}" for each in clean])
     [original] = json.loads(next(tmp_path.rglob("*-meta")).read_text())["annotations"]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from gnuradio.csrd.csrd_python import instruction_sets, use_instruction_set
+
 from graphs import db, plans, power, render, run
 from test_chunking import BLOCKS, signal_for
 

@@ -29,7 +29,8 @@ def command(folder, *more, count=COUNT):
 
 def start(folder, *more, count=COUNT):
     return subprocess.Popen(
-        ["csrd", *command(folder, *more, count=count)],
+        # A shell's background jobs inherit an ignored SIGINT.
+        ["env", "--default-signal=INT", "csrd", *command(folder, *more, count=count)],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
@@ -80,6 +81,7 @@ def test_thirty_kills_leave_only_whole_scenarios(tmp_path):
     folder = tmp_path / "killed"
     while kills < 30:
         process = start(folder, "--jobs=2", count=count)
+        wait_until(lambda: any(folder.glob("0*/Frame*")))
         for _ in range(2):
             wait_until(lambda: len(children(process)) == 2 and is_writing(folder))  # noqa: B023
             time.sleep(rng.uniform(0, 0.25))

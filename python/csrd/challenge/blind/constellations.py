@@ -46,7 +46,7 @@ class Constellation(NamedTuple):
         angle. For QAM this gives a far stronger line than the plain fourth power."""
         radii = np.linspace(0, 2.5, 64)
         angles = (np.arange(12) + 0.5) * np.pi / (12 * self.symmetry)
-        grid = np.outer(radii, np.exp(1j * angles))
+        grid = np.outer(radii, np.exp(1j * angles)).astype(np.complex128)
         logs = self.posterior(grid.ravel(), max(noise, 0.01)).log_density.reshape(grid.shape)
         density = np.exp(logs - logs.max(axis=1, keepdims=True))
         weights = density @ np.cos(self.symmetry * angles) / density.sum(axis=1)

@@ -43,7 +43,8 @@ def raised_cosine(frequency: Real, rolloff: float) -> Real:
 
 def half_cosine(frequency: Real, _rolloff: float) -> Real:
     """MSK's power spectrum, of unit area, at frequencies in bit rates."""
-    return (np.sinc(2 * frequency - 0.5) + np.sinc(2 * frequency + 0.5)) ** 2
+    power: Real = (np.sinc(2 * frequency - 0.5) + np.sinc(2 * frequency + 0.5)) ** 2
+    return power
 
 
 class Periodogram:
