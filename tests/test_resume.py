@@ -222,7 +222,11 @@ def test_dask_gives_the_same_bytes_though_a_worker_is_killed(tmp_path, undisturb
         wait_until(lambda: any(tmp_path.glob("data/0*/Frame*")))
         os.kill(cluster.workers[0].pid, signal.SIGKILL)
         assert len(list(tmp_path.glob("data/0*/Frame*"))) < COUNT
-        assert (process.communicate()[1], process.returncode) == ("", 0)
+        # Dask says so when a result dies with its worker before it is fetched.
+        said = [
+            line for line in process.communicate()[1].splitlines() if "rescheduling" not in line
+        ]
+        assert (said, process.returncode) == ([], 0)
         assert contents(tmp_path / "data") == undisturbed
         csrd(*command("few", count=12), cwd=tmp_path)
         csrd("coco", "few", "-o", "remote", remote, cwd=tmp_path)
