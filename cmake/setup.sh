@@ -72,6 +72,8 @@ with open(sys.argv[1], "rb") as file:
 print(*project["dependencies"], *project["optional-dependencies"]["dev"], sep="\n")
 # GNU Radio's bindings were compiled for this major version.
 print(f"numpy=={numpy.__version__.split('.')[0]}.*")
+if numpy.__version__.startswith("1."):
+    print("pyarrow<26")  # Later ones need NumPy 2, but do not declare it.
 EOF
     quietly python -m pip install --disable-pip-version-check -r "$state/requirements.txt"
 
