@@ -132,7 +132,7 @@ def csrd(*arguments, status=0, **options):
         command, capture_output=True, text=True, timeout=300, check=False, **options
     )
     assert result.returncode == status, result.stderr
-    assert "Traceback" not in result.stderr
+    assert "Traceback" not in result.stderr, result.stderr
     return result
 
 
