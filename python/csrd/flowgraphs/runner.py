@@ -78,7 +78,7 @@ class Runner:
             self._source.finish()
             self._graph.stop()
             self._graph.wait()
-            _running.remove(self)
+            _running.discard(self)  # Its own thread may close it as the process exits.
 
     def fail(self, error: Exception) -> None:
         """Makes `run` raise."""
