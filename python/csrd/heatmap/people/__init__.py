@@ -1,0 +1,1 @@
+"""Articulated people with a closed skin, and the ways they move."""
