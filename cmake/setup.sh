@@ -69,7 +69,8 @@ set_up_python() {
 import sys, tomllib, numpy
 with open(sys.argv[1], "rb") as file:
     project = tomllib.load(file)["project"]
-print(*project["dependencies"], *project["optional-dependencies"]["dev"], sep="\n")
+extras = project["optional-dependencies"]
+print(*project["dependencies"], *extras["dask"], *extras["heatmap"], *extras["dev"], sep="\n")
 # GNU Radio's bindings were compiled for this major version.
 print(f"numpy=={numpy.__version__.split('.')[0]}.*")
 if numpy.__version__.startswith("1."):

@@ -1,0 +1,1 @@
+"""Labels voxels from a capture's files alone."""
