@@ -63,7 +63,8 @@ class Body:
             inside = np.ones(len(vertices))
             inside[self.faces[~np.isin(parts, names)]] = 0
             depth = np.clip((blurred(inside) - 0.5) / 0.48, 0, 1) * inside
-            return depth**2 * (3 - 2 * depth)
+            share: Floats = depth**2 * (3 - 2 * depth)
+            return share
 
         weights = np.maximum(blurred(np.eye(BONES)[_bones(shape, vertices, build.scale)]) - 5e-3, 0)
         weights /= weights.sum(axis=1, keepdims=True)

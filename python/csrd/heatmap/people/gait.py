@@ -7,6 +7,7 @@ import numpy as np
 from csrd.heatmap.arrays import Floats
 from csrd.heatmap.people.limbs import Arm, ease, set_arm, set_leg
 from csrd.heatmap.people.skeleton import (
+    ANKLE_HEIGHT_M,
     CHEST,
     HEAD,
     HEEL_M,
@@ -22,8 +23,8 @@ from csrd.heatmap.people.skeleton import (
 )
 
 _TURN_S = 2.4
-_OVERSHOOT_M = 0.28
-_LANE_M = 0.28  # The way back lies this far to the left.
+_OVERSHOOT_M = 0.22
+_LANE_M = 0.2  # The way back lies this far to the left.
 # Shares of a stride, from the heel's strike.
 _OVERHEAD = 0.22
 _TOE_OFF = 0.6
@@ -39,8 +40,8 @@ class Gait:
 
     def __init__(self, skeleton: Skeleton, length_m: float, speed_m_s: float) -> None:
         self._skeleton, self._length_m, self._speed_m_s = skeleton, length_m, speed_m_s
-        # People keep the ratio of step length to cadence, so both grow as the root of the speed.
-        self._stride_m = 1.18 * math.sqrt(speed_m_s * skeleton.scale)
+        # Stride and cadence both grow as the root of the speed, until the legs reach no further.
+        self._stride_m = min(1.16 * math.sqrt(speed_m_s * skeleton.scale), 1.33 * skeleton.scale)
         self._stride_s = self._stride_m / speed_m_s
         self._turn_s = max(_TURN_S, 2.2 * self._stride_s)
 
@@ -115,5 +116,6 @@ class Gait:
         on_toe = 0.8 * min(leaving, 1.1) * _smooth((phase - 0.27) / 0.4) ** 1.5
         on_toe *= 1 - _smooth((phase - 0.64) / 0.32)
         roll = HEEL_M - rotation(0, on_heel) @ HEEL_M + TOE_M - rotation(0, on_toe) @ TOE_M
+        roll[0] += on_heel * (ANKLE_HEIGHT_M + HEEL_M[2]) + on_toe * (ANKLE_HEIGHT_M + TOE_M[2])
         z = self._skeleton.ankle_height_m + 0.035 * scale * math.sin(math.pi * flight) ** 2
         return np.array([x, y, z]) + scale * (rotation(yaw) @ roll), yaw, on_heel + on_toe

@@ -145,21 +145,21 @@ def sleep(
 
     def lowest(vertices: Floats, *names: str) -> Floats:
         faces = body.faces[np.isin(body.face_parts, [PARTS.index(name) for name in names])]
-        points: Floats = vertices[faces.ravel()]
-        return points[int(points[:, 2].argmin())]
+        point: Floats = vertices[faces.flat[vertices[faces, 2].argmin()]]
+        return point
 
-    # The head and each limb tilt about their first joint until they lie level with the back.
-    chains = [(slice(NECK, HEAD + 1), ["head"])]
+    # The trunk, head and limbs tilt about their first joints until level with the buttocks.
+    chains = [(slice(WAIST, LEGS[0]), ["back"]), (slice(NECK, HEAD + 1), ["head"])]
     for side, arm, leg in zip(("left", "right"), ARMS, LEGS, strict=True):
         chains.append((slice(arm, arm + 3), [f"{side}_forearm", f"{side}_hand"]))
         chains.append((slice(leg, leg + 3), [f"{side}_shin", f"{side}_foot"]))
     joints = skeleton.joints(np.zeros(3), posture)
-    for _ in range(4):
+    for _ in range(6):
         vertices = body.pose(np.zeros(3), posture).vertices
-        bed_m = lowest(vertices, "back", "pelvis")[2]
+        bed_m = lowest(vertices, "pelvis", "left_thigh", "right_thigh")[2]
         for bones, names in chains:
             x, _, z = lowest(vertices, *names)
-            tilt = float(np.clip((z - bed_m) / (x - joints[bones.start, 0]), -0.08, 0.08))
+            tilt = float(np.clip((z - bed_m) / (x - joints[bones.start, 0]), -0.05, 0.05))
             posture[bones] = rotation(0, tilt) @ posture[bones]
     vertices = body.pose(np.zeros(3), posture).vertices
     low, high = vertices.min(axis=0), vertices.max(axis=0)

@@ -65,24 +65,24 @@ class _Loft:
 
 
 def _trunk(build: Build) -> Iterator[_Loft]:
-    g, belly = build.girth, 0.13 * max(build.girth - 1, 0)
+    g, belly = build.girth, 0.11 * max(build.girth - 1, 0)
     hips, chest = build.hips * g**0.75, build.shoulders * g**0.6
     trunk = [
         (0.0, -0.005, 0.095 * g, 0.158 * hips),
         (0.05, belly / 2, 0.1 * g + belly / 2, 0.158 * hips),
-        (0.13, 0.01 + belly, 0.096 * g + belly, 0.142 * g),
-        (0.2, 0.014 + belly, 0.096 * g + belly, 0.136 * g),
+        (0.13, 0.01 + belly, 0.102 * g + belly, 0.147 * g),
+        (0.2, 0.014 + belly, 0.103 * g + belly, 0.142 * g),
         (0.29, 0.012 + belly / 2, 0.108 * g + belly / 3, 0.148 * chest * g**0.3),
         (0.38, 0.008, 0.116 * g, 0.158 * chest),
         (0.45, -0.006, 0.104 * g, 0.156 * chest),
     ]
     yield _Loft(PELVIS, trunk, (0.09, 0.125), 0.01)
-    yield _Loft(PELVIS, [(0.505, -0.018, 0.058 * g, 0.185 * chest)], (0.06, 0.052), 0.04)
+    yield _Loft(PELVIS, [(0.503, -0.012, 0.064 * g, 0.205 * chest)], (0.07, 0.068), 0.04)
     for sign in SIGNS:
-        buttock = (-0.015, -0.05 * g, 0.078 * hips, 0.078 * hips)
-        yield _Loft(PELVIS, [buttock], (0.095, 0.11), 0.03, sign * 0.066 * hips)
-        breast = (0.36, 0.116 * g - 0.055 + 0.035 * build.bust, 0.05, 0.065)
-        yield _Loft(PELVIS, [breast], (0.055, 0.08), 0.035, sign * 0.07 * chest)
+        buttock = (-0.015, -0.044 * g, 0.078 * hips, 0.078 * hips)
+        yield _Loft(PELVIS, [buttock], (0.1, 0.12), 0.04, sign * 0.066 * hips)
+        breast = (0.36, 0.116 * g - 0.07 + 0.035 * build.bust, 0.06, 0.07)
+        yield _Loft(PELVIS, [breast], (0.06, 0.1), 0.05, sign * 0.062 * chest)
     neck = 0.052 * g**0.6
     yield _Loft(
         NECK, [(0, 0, neck * 1.08, neck * 1.1), (0.1, 0.018, neck, neck)], (0.04,) * 2, 0.04
@@ -110,7 +110,7 @@ def _limbs(build: Build) -> Iterator[_Loft]:
         (-0.02, 0, 0.038, 0.037), (-0.07, 0, 0.044, 0.039), (-0.2, 0, 0.03, 0.024),
         (-0.25, 0, 0.028, 0.021),
     )  # fmt: skip
-    hand = [(-0.02, 0, 0.03, 0.019), (-0.07, 0, 0.045, 0.018), (-0.135, 0, 0.038, 0.014)]
+    hand = [(-0.01, 0, 0.028, 0.019), (-0.07, 0, 0.045, 0.018), (-0.135, 0, 0.038, 0.014)]
     thigh = fleshed(
         (-0.04, 0.004, 0.084, 0.078), (-0.13, 0.008, 0.086, 0.079), (-0.26, 0.008, 0.072, 0.068),
         (-0.38, 0.004, 0.054, 0.053), (-0.41, 0.004, 0.053, 0.052),
@@ -125,13 +125,13 @@ def _limbs(build: Build) -> Iterator[_Loft]:
         (0.16, 0.057, 0.018, 0.043),
     ]  # fmt: skip
     for arm, leg in zip(ARMS, LEGS, strict=True):
-        yield _Loft(arm, upper_arm, (0.035, 0.055), 0.025)
-        yield _Loft(arm + 1, forearm, (0.025, 0.035), 0.012)
+        yield _Loft(arm, upper_arm, (0.05, 0.048), 0.04)
+        yield _Loft(arm + 1, forearm, (0.025, 0.055), 0.012)
         yield _Loft(arm + 2, hand, (0.05, 0.025), 0.012)
         thumb = [(-0.035, 0, 0.017, 0.016), (-0.095, 0, 0.012, 0.012)]
         yield _Loft(arm + 2, thumb, (0.016, 0.016), 0.012, axes=rotation(pitch=-0.65))
-        yield _Loft(leg, thigh, (0.045, 0.11), 0.025)
-        yield _Loft(leg + 1, shin, (0.03, 0.045), 0.012)
+        yield _Loft(leg, thigh, (0.06, 0.11), 0.035)
+        yield _Loft(leg + 1, shin, (0.03, 0.075), 0.012)
         yield _Loft(leg + 2, foot, (0.037, 0.035), 0.025, axes=_ALONG_X)
 
 
@@ -158,7 +158,8 @@ class Shape:
             # The cubic smooth minimum, whose curvature is continuous.
             overlap = np.maximum(1 - np.abs(union[near] - distance) / loft.blend, 0)
             union[near] = np.minimum(union[near], distance) - overlap**3 * loft.blend / 6
-        return union * self._scale
+        union *= self._scale
+        return union
 
     def nearest_bone(self, points: Floats) -> Integers:
         """The whole trunk counts as the pelvis."""

@@ -21,7 +21,7 @@ BONES = len(PARENTS)
 # The centres of curvature of the sole's two ends, from the ankle, on which a foot rolls.
 ANKLE_HEIGHT_M = 0.075
 HEEL_M = np.array([-0.025, 0, -0.038])
-TOE_M = np.array([0.165, 0, -0.057])
+TOE_M = np.array([0.17, 0, -0.053])
 
 
 def rotation(yaw: float = 0, pitch: float = 0, roll: float = 0) -> Floats:
