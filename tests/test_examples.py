@@ -78,6 +78,19 @@ def test_the_mimo_link_fades_each_antenna_on_its_own(tmp_path):
     assert abs(np.corrcoef(together.T)[0, 1]) > 0.99
 
 
+def test_the_sounder_shows_both_paths_and_obeys_sliders(tmp_path):
+    moves = [{}, {"echo_ns": 30}, {"loss_db": 140}]
+    seen = watch(example("sounder", tmp_path), [("correlator", 0)], 101 * 160, *moves)
+    first, moved, faint = np.mean(np.abs(seen.reshape(3, -1, 160)[:, 1:]) ** 2, axis=1)
+    assert first.argmax() == 40  # 10 ns, at four taps a nanosecond.
+    # After a move, what is seen may start anywhere in a response.
+    moved = np.roll(moved, 40 - moved.argmax())
+    assert np.allclose(db(first[[40, 88]]), [-41, -61], atol=0.3)
+    assert np.allclose(db(moved[[40, 120]]), [-41, -61], atol=0.3)
+    assert db(moved[88]) < -90
+    assert abs(db(np.median(faint)) - (-174 + 7 + db(2e9 / 2047))) < 0.3
+
+
 def start(script, folder, **options):
     """Starts a USRP graph on the software radio."""
     options |= {"device": f"type=loopback,air={folder}/air", "frequency": "2.45G", "count": 2}

@@ -1,14 +1,17 @@
 """The GRC definitions and flowgraphs."""
 
 import ast
+import inspect
 import runpy
 from pathlib import Path
 
 import gnuradio.csrd
 import numpy as np
+import pytest
 import yaml
 
 from companion import compile_flowgraph
+from csrd.heatmap.simulation.channel import ROLL_OFF, TAPS_PER_CHIP, Sounder
 
 ROOT = Path(__file__).parents[1]
 GENERATOR = ROOT / "python/csrd/flowgraphs/generator.grc"
@@ -38,6 +41,16 @@ def test_every_block_has_a_definition():
     assert {yaml.safe_load(path.read_text())["id"] for path in ROOT.glob("grc/*.block.yml")} == {
         f"csrd_{name}" for name in blocks
     }
+
+
+@pytest.mark.parametrize("name", ["pn_source", "pn_correlator"])
+def test_the_pn_blocks_default_to_the_simulated_sounder(name):
+    parameters = inspect.signature(getattr(gnuradio.csrd, name)).parameters
+    defaults = {key: each.default for key, each in parameters.items()}
+    definition = yaml.safe_load((ROOT / f"grc/csrd_{name}.block.yml").read_text())
+    assert {each["id"]: float(each["default"]) for each in definition["parameters"]} == defaults
+    expected = {"chips": Sounder.chips, "taps_per_chip": TAPS_PER_CHIP, "roll_off": ROLL_OFF}
+    assert expected.items() <= defaults.items()
 
 
 def test_every_definition_builds_and_passes_a_change_to_its_block(tmp_path):

@@ -33,6 +33,8 @@ from .csrd_python import (
 )
 from .hil_sink import hil_sink
 from .hil_source import hil_source
+from .pn_correlator import pn_correlator
+from .pn_source import pn_source
 from .raytrace_channel import raytrace_channel
 from .scenario_source import scenario_source
 from .sigmf_recorder import sigmf_recorder
@@ -64,6 +66,8 @@ __all__ = [
     "otfs_modulator",
     "passband_ripple",
     "phase_noise",
+    "pn_correlator",
+    "pn_source",
     "raytrace_channel",
     "read_tag",
     "resampler",
