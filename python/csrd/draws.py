@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
+from random import Random
 from typing import Any, Generic, TypeVar
 
+import xxhash
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import CoreSchema, core_schema
 
@@ -53,6 +55,11 @@ class Draw(Generic[T]):
 
     def __repr__(self) -> str:
         return f"Draw({self.spec!r})"
+
+
+def stream(seed: int, role: object) -> Random:
+    """A random stream that depends on nothing but a dataset's seed and what it is for."""
+    return Random(xxhash.xxh3_128_intdigest(f"{seed}/{role}".encode()))
 
 
 def constant(value: T) -> Draw[T]:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from csrd.cli import challenge, hil, maps
+from csrd.cli import challenge, heatmap, hil, maps
 from csrd.cli.classes import classes
 from csrd.cli.coco import coco
 from csrd.cli.demo import demo
@@ -31,6 +31,7 @@ for command in (demo, generate, classes, verify, pack, coco, export, score, repo
     app.command()(command)
 app.command("import")(import_)
 app.add_typer(challenge.app, name="challenge")
+app.add_typer(heatmap.app, name="heatmap")
 app.add_typer(hil.app, name="hil")
 app.add_typer(maps.app, name="maps")
 

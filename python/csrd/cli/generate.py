@@ -5,21 +5,25 @@ from typing import Annotated
 
 import typer
 
-from csrd.cli.options import ConfigName, Jobs, Scheduler, Settings, progress
+from csrd.cli.options import (
+    ConfigName,
+    DatasetFolder,
+    DryRun,
+    Jobs,
+    Scheduler,
+    Seed,
+    Settings,
+    progress,
+)
 
 _MOST = 10**15
 
 
 def generate(
     config: ConfigName,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The dataset's folder.")],
+    output: DatasetFolder,
     count: Annotated[int, typer.Option("--scenarios", "-n", min=1, max=_MOST, help="How many.")],
-    seed: Annotated[
-        int | None,
-        typer.Option(
-            min=0, max=2**63 - 1, help="Seeds the dataset.", show_default="0, or a manifest's"
-        ),
-    ] = None,
+    seed: Seed = None,
     first: Annotated[int, typer.Option(min=1, max=_MOST, help="The first scenario's number.")] = 1,
     jobs: Jobs = None,
     settings: Settings = None,
@@ -34,9 +38,7 @@ def generate(
     flowgraph: Annotated[
         Path | None, typer.Option(help="An edited copy of generator.grc, to run in its place.")
     ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only estimates size and time.")
-    ] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Generate labelled scenarios as SigMF recordings. Running it again resumes."""
     from rich.filesize import decimal

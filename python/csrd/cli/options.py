@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,6 +25,14 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Overrides a config key. Repeatable."),
 ]
+DatasetFolder = Annotated[Path, typer.Option("--output", "-o", help="The dataset's folder.")]
+Seed = Annotated[
+    int | None,
+    typer.Option(
+        min=0, max=2**63 - 1, help="Seeds the dataset.", show_default="0, or a manifest's"
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only estimates size and time.")]
 
 
 @contextmanager

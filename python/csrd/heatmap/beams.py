@@ -34,7 +34,7 @@ class Beamformer:
         coarse = responses.T @ self._weights.T
         # The interpolator is real, which halves this product.
         fine = (self._interpolator @ coarse.view(np.float32)).view(np.complex64)
-        return np.moveaxis(fine.reshape(-1, *self.grid.shape[:2]), 0, -1)
+        return np.asarray(np.moveaxis(fine.reshape(-1, *self.grid.shape[:2]), 0, -1))
 
     def at(self, responses: Complexes, voxels: Integers) -> Complexes:
         """A few voxels, by flat index, of many frames: frame x element x tap to frame x voxel."""

@@ -66,6 +66,11 @@ class Capture:
         samples = self._recording.read(start * taps, stop * taps)
         return samples.reshape(stop - start, taps, -1).swapaxes(1, 2)
 
+    def mean_responses(self) -> Complexes:
+        """Element x tap, over up to 200 frames, in which whatever moves averages out."""
+        frames = range(0, len(self), len(self) // 200 + 1)
+        return np.asarray(np.mean([self.responses(frame, frame + 1)[0] for frame in frames], 0))
+
     def heatmap(self, frame: int) -> Complexes:
         """Azimuth x elevation x delay. A simulated voxel's squared magnitude is in milliwatts."""
         return self.beamformer.heatmap(self.responses(frame, frame + 1)[0])

@@ -27,7 +27,7 @@ Matrix = tuple[Row, Row, Row, Row]
 Kind = Literal["person", "robot", "marker", "furniture", "wall", "floor", "ceiling"]
 
 
-class Record(Struct, kw_only=True, forbid_unknown_fields=True):
+class Record(Struct, forbid_unknown_fields=True):
     """An object of the file."""
 
 
@@ -131,7 +131,7 @@ class Item(Record):
     kind: Kind
 
 
-class Description(Record):
+class Description(Record, kw_only=True):
     """The whole file. All times are on one clock."""
 
     format_version: Literal[1] = 1

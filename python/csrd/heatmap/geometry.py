@@ -1,5 +1,6 @@
 """Transforms, directions and triangle meshes."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from csrd.heatmap.arrays import Floats, Integers
+
+_PIECES_AT_ONCE = 50_000
 
 
 def transform(rotation_rad: ArrayLike = (0, 0, 0), shift: ArrayLike = (0, 0, 0)) -> Floats:
@@ -83,10 +86,27 @@ def area_normals(corners: Floats) -> Floats:
     return np.cross(corners[1] - corners[0], corners[2] - corners[0]) / 2
 
 
-def lattice(cuts: int) -> Floats:
-    """Barycentric corners of the cuts x cuts equal pieces of a triangle: corner x piece x 3."""
-    cells = [(i, j) for i in range(cuts) for j in range(cuts - i)]
-    upright = [((i, j), (i + 1, j), (i, j + 1)) for i, j in cells]
-    flipped = [((i + 1, j), (i + 1, j + 1), (i, j + 1)) for i, j in cells if i + j < cuts - 1]
-    pieces = np.array(upright + flipped).swapaxes(0, 1) / cuts
-    return np.concatenate([1 - pieces.sum(-1, keepdims=True), pieces], -1)
+def split(
+    mesh: Mesh, edge_m: float, centre: Floats, reach_m: float
+) -> Iterator[tuple[Floats, Integers]]:
+    """Halves longest edges until none exceeds `edge_m`, and drops what is out of reach of `centre`.
+
+    Yields pieces in batches, with each one's face. A batch is corner x piece x 5: a place, then the
+    weights there of the face's second and third corner.
+    """
+    weights = np.broadcast_to(np.eye(3)[:, None, 1:], (3, len(mesh.faces), 2))
+    waiting = [(np.concatenate([mesh.corners(), weights], 2), np.arange(len(mesh.faces)))]
+    while waiting:
+        pieces, faces = waiting.pop()
+        edges_m = length(pieces[[1, 2, 0], :, :3] - pieces[..., :3])
+        longest_m = edges_m.max(0)
+        near = length(pieces[0, :, :3] - centre) < reach_m + longest_m
+        if (done := near & (longest_m <= edge_m)).any():
+            yield pieces[:, done], faces[done]
+        rest = np.flatnonzero(near & ~done)
+        for start in range(0, len(rest), _PIECES_AT_ONCE):
+            some = rest[start : start + _PIECES_AT_ONCE]
+            a, b, c = pieces[(edges_m[:, some].argmax(0) + np.arange(3)[:, None]) % 3, some]
+            middle = (a + b) / 2
+            halves = np.concatenate([[a, middle, c], [middle, b, c]], 1)
+            waiting.append((halves, np.tile(faces[some], 2)))

@@ -1,4 +1,4 @@
-"""Electrical properties of building and ground materials, from ITU-R P.2040, Table 3."""
+"""Electrical properties of materials. Buildings and ground are from ITU-R P.2040, Table 3."""
 
 import math
 
@@ -16,7 +16,13 @@ _TABLE = {
     "medium_dry_ground": (15, -0.1, 0.035, 1.63, 1, 10),
     "wet_ground": (30, -0.4, 0.15, 1.30, 1, 10),
 }
-NAMES = (*_TABLE, "fresh_water", "sea_water")
+# Debye's relaxation: permittivities far below and far above a frequency in Hz, and conductivity.
+# Water is at 20 degrees Celsius.
+_RELAXING = {"fresh_water": (80, 4.9, 17e9, 0.01), "sea_water": (70, 4.9, 17e9, 4.8)}
+# Maps store a material as its place here.
+NAMES = (*_TABLE, *_RELAXING)
+# It reflects about half the power at 28 GHz.
+_RELAXING["skin"] = (42, 4, 23e9, 1.4)
 
 
 def permittivity(name: str, frequency_hz: float) -> complex:
@@ -28,7 +34,7 @@ def permittivity(name: str, frequency_hz: float) -> complex:
         a, b, c, d, lowest, highest = _TABLE[name]
         ghz = min(max(frequency_hz / 1e9, lowest), highest)
         real, conductivity = complex(a * ghz**b), c * ghz**d
-    else:  # Debye's relaxation at 20 degrees Celsius.
-        static, conductivity = (80, 0.01) if name == "fresh_water" else (70, 4.8)
-        real = 4.9 + (static - 4.9) / (1 + 1j * frequency_hz / 17e9)
+    else:
+        static, optical, relaxation_hz, conductivity = _RELAXING[name]
+        real = optical + (static - optical) / (1 + 1j * frequency_hz / relaxation_hz)
     return complex(real - 1j * conductivity / (math.tau * frequency_hz * _VACUUM_PERMITTIVITY))

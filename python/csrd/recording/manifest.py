@@ -12,10 +12,10 @@ from typing import Any
 import xxhash
 
 from csrd import __version__
+from csrd.draws import Section
 from csrd.errors import InputError
 from csrd.recording.layout import MANIFEST, scenario_stores
 from csrd.recording.staging import Staging
-from csrd.scenario.config import Config
 
 FORMAT = "gr-csrd"
 FORMAT_VERSION = 1
@@ -28,7 +28,7 @@ def _file_hash(path: Path) -> str:
 
 
 def describe(
-    config: Config, seed: int, input_files: Iterable[Path], flowgraph_hash: str | None = None
+    config: Section, seed: int, input_files: Iterable[Path], flowgraph_hash: str | None = None
 ) -> dict[str, Any]:
     """The manifest's contents. Nothing in it depends on when or where the dataset is made."""
     return {
@@ -41,7 +41,7 @@ def describe(
     } | ({FLOWGRAPH: flowgraph_hash} if flowgraph_hash else {})
 
 
-def manifest_in(path: Path) -> dict[str, Any] | None:
+def manifest_in(path: Path, kind: str = FORMAT) -> dict[str, Any] | None:
     """The file's contents, if it is one of our manifests."""
     try:
         manifest = json.loads(path.read_bytes())
@@ -49,13 +49,13 @@ def manifest_in(path: Path) -> dict[str, Any] | None:
         raise InputError(f"{path}: {error.strerror}") from None
     except ValueError:
         return None
-    return manifest if isinstance(manifest, dict) and manifest.get("format") == FORMAT else None
+    return manifest if isinstance(manifest, dict) and manifest.get("format") == kind else None
 
 
-def read_manifest(dataset: Path) -> dict[str, Any]:
+def read_manifest(dataset: Path, kind: str = FORMAT) -> dict[str, Any]:
     """Reads the manifest of one of our datasets."""
-    if not (manifest := manifest_in(dataset / MANIFEST)):
-        raise InputError(f"{dataset / MANIFEST} is not a gr-csrd manifest")
+    if not (manifest := manifest_in(dataset / MANIFEST, kind)):
+        raise InputError(f"{dataset / MANIFEST} is not a {kind} manifest")
     return manifest
 
 
@@ -71,7 +71,7 @@ def differences(found: object, wanted: object, key: str = "") -> Iterator[str]:
 
 def check_same(dataset: Path, manifest: dict[str, Any]) -> None:
     """Refuses a manifest that differs from the dataset's, and names the difference."""
-    if found := list(differences(read_manifest(dataset), manifest)):
+    if found := list(differences(read_manifest(dataset, manifest["format"]), manifest)):
         raise InputError(
             f"{dataset} holds another dataset: {'; '.join(found[:4])}. Use a new folder"
         )

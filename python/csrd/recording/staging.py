@@ -31,6 +31,16 @@ def remove_abandoned(dataset: Path) -> None:
             path.unlink()
 
 
+def _move(staged: Path, target: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    try:
+        staged.rename(target)
+    except OSError as error:
+        if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+            raise
+        shutil.rmtree(staged)
+
+
 class Staging:
     """One writer's private folder inside a dataset."""
 
@@ -62,19 +72,15 @@ class Staging:
             sharded = [span for span in in_shards(self._dataset) if overlap(span, numbers)]
             for number in numbers:
                 staged = self.folder / scenario_name(number)
-                if any(number in span for span in sharded) or not self._move(staged, number):
+                if any(number in span for span in sharded):
                     shutil.rmtree(staged)
+                else:
+                    _move(staged, scenario_folder(self._dataset, number))
 
-    def _move(self, staged: Path, number: int) -> bool:
-        target = scenario_folder(self._dataset, number)
-        target.parent.mkdir(exist_ok=True)
-        try:
-            staged.rename(target)
-        except OSError as error:
-            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
-                raise
-            return False
-        return True
+    def publish_folder(self, name: str) -> None:
+        """Moves one finished folder to the top of the dataset, unless it is there already."""
+        with self._publishing():
+            _move(self.folder / name, self._dataset / name)
 
     def publish_shard(self, numbers: range, *, packing: bool = False) -> bool:
         """Moves the finished archive into the dataset, unless one of its scenarios is there."""

@@ -4,7 +4,7 @@ import json
 import reprlib
 from collections.abc import Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import ValidationError
@@ -14,12 +14,21 @@ from csrd.draws import Section, suggestion
 from csrd.errors import InputError
 from csrd.scenario.config import Config
 
-PRESETS = {path.stem: path for path in sorted(Path(__file__).with_name("presets").glob("*.yaml"))}
+Model = TypeVar("Model", bound=Section)
+
 MOST_BYTES = 1 << 20
 MOST_EXTENDS = 16
 
 # Where a mapping came from, and the mapping.
 Layer = tuple[str, dict[Any, Any]]
+
+
+def presets_beside(module: str) -> dict[str, Path]:
+    """The presets in the `presets` folder next to a source file, by name."""
+    return {path.stem: path for path in sorted(Path(module).with_name("presets").glob("*.yaml"))}
+
+
+PRESETS = presets_beside(__file__)
 
 
 def _unique(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
@@ -49,16 +58,18 @@ def _parse(origin: str, text: str | bytes, *, as_json: bool = False) -> Any:
         ) from None
 
 
-def _read_layers(name: str, folder: Path, depth: int = 0) -> list[Layer]:
-    path = PRESETS.get(name.casefold()) or folder / Path(name).expanduser()
-    origin = name if name.casefold() in PRESETS else str(path)
+def _read_layers(
+    model: type[Section], presets: dict[str, Path], name: str, folder: Path, depth: int = 0
+) -> list[Layer]:
+    path = presets.get(name.casefold()) or folder / Path(name).expanduser()
+    origin = name if name.casefold() in presets else str(path)
     if depth > MOST_EXTENDS:
         raise InputError(f"{origin}: 'extend' goes round in a circle or over {MOST_EXTENDS} deep")
     try:
         with path.open("rb") as file:
             text = file.read(MOST_BYTES + 1)
     except FileNotFoundError:
-        raise InputError(f"{origin}: no such file or preset; {suggestion(name, PRESETS)}") from None
+        raise InputError(f"{origin}: no such file or preset; {suggestion(name, presets)}") from None
     except OSError as error:
         raise InputError(f"{origin}: {error.strerror}") from None
     if len(text) > MOST_BYTES:
@@ -71,18 +82,18 @@ def _read_layers(name: str, folder: Path, depth: int = 0) -> list[Layer]:
     parent = mapping.pop("extend", None)
     if not isinstance(parent, str | None):
         raise InputError(f"{origin}: extend must name one preset or file")
-    inherited = _read_layers(parent, path.parent, depth + 1) if parent else []
-    return [*inherited, (origin, _anchor_paths(Config, mapping, path.parent))]
+    inherited = _read_layers(model, presets, parent, path.parent, depth + 1) if parent else []
+    return [*inherited, (origin, _anchor_paths(model, mapping, path.parent))]
 
 
-def _override_layer(setting: str) -> Layer:
+def _override_layer(model: type[Section], setting: str) -> Layer:
     key, equals, text = setting.partition("=")
     if not equals or not text.strip():
         raise InputError(f"--set {setting}: write KEY=VALUE, such as transmitters.count=2")
     value = _parse(f"--set {setting}", text)
     for part in reversed(key.strip().split(".")):
         value = {part: value}
-    return "--set", _anchor_paths(Config, value, Path())
+    return "--set", _anchor_paths(model, value, Path())
 
 
 def section_type(model: type[Section], key: object) -> type[Section] | None:
@@ -110,7 +121,11 @@ def _anchor_paths(model: type[Section], mapping: Any, folder: Path) -> Any:
             }
         elif inner:
             anchored[key] = _anchor_paths(inner, value, folder)
-        elif field and isinstance(value, str) and Path in get_args(field.annotation):
+        elif (
+            field
+            and isinstance(value, str)
+            and Path in (field.annotation, *get_args(field.annotation))
+        ):
             anchored[key] = str((folder / Path(value).expanduser()).resolve())
     return anchored
 
@@ -133,15 +148,15 @@ def _depth_given(mapping: Any, location: Sequence[int | str]) -> int:
     return len(location)
 
 
-def _describe(error: ErrorDetails, layers: list[Layer]) -> str:
+def _describe(top: type[Section], error: ErrorDetails, layers: list[Layer]) -> str:
     location = error["loc"]
     origin, _ = max(reversed(layers), key=lambda layer: _depth_given(layer[1], location))
     key = ".".join(map(str, location))
     if error["type"] == "extra_forbidden":
-        model: type[Section] = Config
+        model = top
         for part in location[:-1]:
             model = section_type(model, part) or model
-        known = [*model.model_fields, *["extend"] * (model is Config)]
+        known = [*model.model_fields, *["extend"] * (model is top)]
         return f"{origin}: unknown key '{key}'; {suggestion(location[-1], known)}"
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
     if error["type"] == "model_type":
@@ -151,13 +166,21 @@ def _describe(error: ErrorDetails, layers: list[Layer]) -> str:
     return f"{origin}: {key} is {reprlib.repr(error['input'])}, but {problem}"
 
 
-def load_config(name: str | Path, overrides: Iterable[str] = ()) -> Config:
+def load(
+    model: type[Model], presets: dict[str, Path], name: str | Path, overrides: Iterable[str]
+) -> Model:
     """Resolves a preset or a YAML or JSON file, then overrides of the form `key.subkey=value`."""
-    layers = [*_read_layers(str(name), Path()), *map(_override_layer, overrides)]
+    layers = _read_layers(model, presets, str(name), Path())
+    layers += [_override_layer(model, setting) for setting in overrides]
     merged: dict[Any, Any] = {}
     for _, mapping in layers:
-        merged = _merge(Config, merged, mapping)
+        merged = _merge(model, merged, mapping)
     try:
-        return Config.model_validate(merged)
+        return model.model_validate(merged)
     except ValidationError as error:
-        raise InputError(_describe(error.errors()[0], layers)) from None
+        raise InputError(_describe(model, error.errors()[0], layers)) from None
+
+
+def load_config(name: str | Path, overrides: Iterable[str] = ()) -> Config:
+    """As `load`, for the generator's config."""
+    return load(Config, PRESETS, name, overrides)

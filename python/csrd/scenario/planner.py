@@ -5,9 +5,8 @@ from functools import partial
 from random import Random
 
 import msgspec
-import xxhash
 
-from csrd.draws import Draw, constant, pick, weighted
+from csrd.draws import Draw, constant, pick, stream, weighted
 from csrd.errors import InputError
 from csrd.maps.town import ENVIRONMENTS
 from csrd.scenario import cspb
@@ -44,6 +43,7 @@ class Planner:
     def __init__(self, config: Config, seed: int = 0) -> None:
         self.config = config
         self.seed = seed
+        self._stream = partial(stream, seed)
         shares = class_shares(config.classes)
         self.inputs = Inputs(config)
         self._classes = [self.inputs.classes[name] for name in shares]
@@ -164,9 +164,6 @@ class Planner:
         if self.inputs.maps:
             return str(pick(uniform, self.inputs.maps))
         return config.towns.draw(uniform) if config.towns else pick(uniform, list(ENVIRONMENTS))
-
-    def _stream(self, role: object) -> Random:
-        return Random(xxhash.xxh3_128_intdigest(f"{self.seed}/{role}".encode()))
 
     def _signal(self, member: ModulationClass, rng: Random, budget: float) -> Signal:
         config, hopping = self.config, self.config.placement.hopping

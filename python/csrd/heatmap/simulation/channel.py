@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,7 @@ _PATHS_AT_ONCE = 256
 def raised_cosine(chips: Floats) -> Floats:
     """The correlator's output for a unit path, at lags in chips."""
     shift = ROLL_OFF * chips
-    return np.sinc(chips) * np.pi / 4 * (np.sinc(shift + 0.5) + np.sinc(shift - 0.5))
+    return np.asarray(np.sinc(chips) * np.pi / 4 * (np.sinc(shift + 0.5) + np.sinc(shift - 0.5)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +131,7 @@ class Sounder:
         window = self._pulses.shape[2]
         total = np.zeros((count, boards, 2, each, cells * _CELL_TAPS + window), np.float32)
         edges = np.flatnonzero(np.diff(key, prepend=-1, append=-1))
-        for first, last in zip(edges[:-1], edges[1:], strict=True):
+        for first, last in pairwise(edges):
             group, cell = divmod(key[first], cells)
             sums = total[group, ..., cell * _CELL_TAPS : cell * _CELL_TAPS + window]
             for start in range(first, last, _PATHS_AT_ONCE):

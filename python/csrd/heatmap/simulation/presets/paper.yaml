@@ -1,0 +1,2 @@
+# Nine placements and three walking subjects. These are the defaults.
+{}
