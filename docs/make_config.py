@@ -1,4 +1,4 @@
-"""Rewrites the key tables at the end of config.md from the schema."""
+"""Rewrites the key tables at the end of the config pages from the schemas."""
 
 import json
 from collections.abc import Iterator
@@ -7,40 +7,51 @@ from pathlib import Path
 import yaml
 
 from csrd.draws import Section
-from csrd.scenario.config import Config, CustomClass
-from csrd.scenario.loading import section_type
+from csrd.heatmap.simulation.config import HeatmapConfig
+from csrd.scenario.config import Config
+from csrd.scenario.loading import is_table, section_type
 
-PAGE = Path(__file__).with_name("config.md")
+PAGES = {
+    Path(__file__).with_name("config.md"): Config,
+    Path(__file__).with_name("heatmap-config.md"): HeatmapConfig,
+}
 MARK = "<!-- Written by docs/make_config.py from here on. -->\n"
+HEAD = "| Key | Default | Drawn from | Meaning |\n|---|---|---|---|\n"
 
 
-def rows(model: type[Section], prefix: str = "") -> Iterator[str]:
-    defaults = (model.model_construct() if model is CustomClass else model()).model_dump(
-        mode="json"
-    )
+def rows(
+    model: type[Section], prefix: str = "", *, named: bool = False, nested: bool = True
+) -> Iterator[str]:
+    """A `named` section stands in a table of the user's names, and is not whole without its keys."""
+    defaults = (model.model_construct() if named else model()).model_dump(mode="json")
     for key, field in model.model_fields.items():
         inner = section_type(model, key)
-        value = defaults[key]
-        if inner and value is not None:
+        if key not in defaults or (inner and defaults[key] is not None):
             shown = ""
         else:
-            plain = json.loads(json.dumps(value), parse_float=lambda text: f"{float(text):g}")
+            plain = json.loads(
+                json.dumps(defaults[key]), parse_float=lambda text: f"{float(text):g}"
+            )
             text = yaml.safe_dump([plain], default_flow_style=True, width=200, sort_keys=False)
             shown = f"`{text.strip()[1:-1].replace(chr(39), '')}`"
         allowed = "".join(getattr(extra, "allowed", "") for extra in field.metadata)
         yield f"| `{prefix}{key}` | {shown} | {allowed} | {field.description} |\n"
-        if inner and model is not Config:
-            yield from rows(inner, f"{prefix}{key}.")
+        if inner and nested:
+            table = is_table(model, key)
+            yield from rows(inner, f"{prefix}{key}." + "NAME." * table, named=table)
 
 
-def page() -> str:
-    head = "| Key | Default | Drawn from | Meaning |\n|---|---|---|---|\n"
-    text = PAGE.read_text().partition(MARK)[0] + MARK + "\n" + head + "".join(rows(Config))
-    for key in Config.model_fields:
-        if inner := section_type(Config, key):
-            text += f"\n### {key}\n\n{head}{''.join(rows(inner))}"
+def page(path: Path) -> str:
+    top = PAGES[path]
+    text = (
+        path.read_text().partition(MARK)[0] + MARK + "\n" + HEAD + "".join(rows(top, nested=False))
+    )
+    for key in top.model_fields:
+        if inner := section_type(top, key):
+            text += f"\n### {key}\n\n{HEAD}{''.join(rows(inner, named=is_table(top, key)))}"
     return text
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page())
+    for each in PAGES:
+        each.write_text(page(each))

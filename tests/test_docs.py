@@ -7,8 +7,11 @@ from csrd.scenario.loading import load_config
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-def test_the_config_reference_is_current():
-    assert runpy.run_path(DOCS / "make_config.py")["page"]() == (DOCS / "config.md").read_text()
+def test_the_config_references_are_current():
+    maker = runpy.run_path(DOCS / "make_config.py")
+    assert [maker["page"](path) for path in maker["PAGES"]] == [
+        p.read_text() for p in maker["PAGES"]
+    ]
 
 
 def test_the_example_config_loads(tmp_path):

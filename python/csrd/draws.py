@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
 from random import Random
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import xxhash
 from pydantic import BaseModel, ConfigDict, Field
@@ -22,6 +22,9 @@ Uniform = Callable[[], float]
 
 class Section(BaseModel):
     """A mapping in a config."""
+
+    # Whether one in a table of names inherits the keys of an earlier one of its name.
+    merges: ClassVar[bool] = True
 
     model_config = ConfigDict(
         extra="forbid",

@@ -147,6 +147,8 @@ class SourcesConfig(Section):
 class CustomClass(Section):
     """A class of the user's own."""
 
+    merges = False  # Its keys exclude each other.
+
     points: list[Any] | Path | None = Field(
         default=None, description="A constellation in order of bit pattern, or a CSV file of one."
     )

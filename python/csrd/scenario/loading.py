@@ -103,7 +103,7 @@ def section_type(model: type[Section], key: object) -> type[Section] | None:
     return next((kind for kind in kinds if type(kind) is type(Section)), None)
 
 
-def _is_table(model: type[Section], key: object) -> bool:
+def is_table(model: type[Section], key: object) -> bool:
     """Whether a key holds sections under names of the user's choosing."""
     return get_origin(model.model_fields[str(key)].annotation) is dict
 
@@ -115,7 +115,7 @@ def _anchor_paths(model: type[Section], mapping: Any, folder: Path) -> Any:
     anchored = dict(mapping)
     for key, value in mapping.items():
         inner, field = section_type(model, key), model.model_fields.get(str(key))
-        if inner and _is_table(model, key) and isinstance(value, dict):
+        if inner and is_table(model, key) and isinstance(value, dict):
             anchored[key] = {
                 name: _anchor_paths(inner, each, folder) for name, each in value.items()
             }
@@ -135,8 +135,15 @@ def _merge(model: type[Section], base: dict[Any, Any], over: dict[Any, Any]) -> 
     merged = base | over
     for key, value in over.items():
         inner = section_type(model, key)
-        if inner and isinstance(value, dict) and isinstance(base.get(key), dict):
+        if not (inner and isinstance(value, dict) and isinstance(base.get(key), dict)):
+            continue
+        if not is_table(model, key):
             merged[key] = _merge(inner, base[key], value)
+            continue
+        merged[key] = base[key] | value
+        for name in value.keys() & base[key].keys():
+            if inner.merges and isinstance(value[name], dict) and isinstance(base[key][name], dict):
+                merged[key][name] = _merge(inner, base[key][name], value[name])
     return merged
 
 
@@ -161,6 +168,8 @@ def _describe(top: type[Section], error: ErrorDetails, layers: list[Layer]) -> s
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
     if error["type"] == "model_type":
         problem = "must be a mapping of keys to values"
+    if error["type"] == "missing":
+        return f"{origin}: {key} must be given"
     if not location:
         return f"{origin}: {problem}"
     return f"{origin}: {key} is {reprlib.repr(error['input'])}, but {problem}"

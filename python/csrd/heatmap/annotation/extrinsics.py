@@ -28,6 +28,8 @@ _PIXEL_ERROR_RAD = 0.002
 # Of a stated pose: a rotation vector, then a shift.
 _POSE_ERROR = np.repeat([0.04, 0.02], 3)
 _MOST_ERRORS = 5
+# A peak this far below another at a nearby delay may be its sidelobe.
+_SIDELOBE = 0.3
 
 
 class Extrinsics(NamedTuple):
@@ -69,14 +71,19 @@ def glint(grid: Grid, centres_m: Floats, radii_m: Floats) -> Floats:
 
 
 def find_peak(magnitude: Floats, near: Floats, reach: Floats) -> Floats | None:
-    """The coordinates of the greatest value within reach, if it is a peak."""
+    """The coordinates of the greatest value within reach, if it is a peak of its own."""
     low = np.floor(near - reach).clip(0, magnitude.shape).astype(int)
     high = np.ceil(near + reach + 1).clip(0, magnitude.shape).astype(int)
     window = magnitude[tuple(map(slice, low, high))]
     if not window.size:
         return None
     top = np.array(np.unravel_index(window.argmax(), window.shape))
-    if (top == 0).any() or (top == high - low - 1).any():
+    wider = magnitude[
+        low[0] : high[0],
+        low[1] : high[1],
+        max(low[2] - 2 * window.shape[2], 0) : high[2] + 2 * window.shape[2],
+    ]
+    if (top == 0).any() or (top == high - low - 1).any() or window.max() < _SIDELOBE * wider.max():
         return None
     before, after = (window[tuple((top + side * np.eye(3, dtype=int)).T)] for side in (-1, 1))
     return np.asarray(low + top + (after - before) / (2 * (2 * window.max() - before - after)))
@@ -103,11 +110,13 @@ def calibrate(capture: Capture, width_px: int) -> Extrinsics:
     if not (markers := description.markers):
         return Extrinsics(lidar, camera, 0)
 
+    needed = max(LEAST_MARKERS, -(-len(markers) // 2))
+
     def require(count: int, where: str, check: str) -> None:
-        if count < LEAST_MARKERS:
+        if count < needed:
             raise InputError(
                 f"{capture.folder / DESCRIPTION}: {count} of {len(markers)} markers were found in "
-                f"{where}, and {LEAST_MARKERS} are needed. Check {check}, or list no markers to "
+                f"{where}, and {needed} are needed. Check {check}, or list no markers to "
                 "trust the stated poses"
             )
 

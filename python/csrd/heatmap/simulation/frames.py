@@ -26,7 +26,9 @@ class Frames:
 
     def __init__(self, scene: Scene, grid: Grid) -> None:
         self._sounder = sounder = scene.sounder
-        self.radio = Radio(sounder, scene.transmitter_m, scene.things, scene.seed)
+        self.radio = Radio(
+            sounder, scene.transmitter_m, scene.things, scene.seed, scene.frame_period_s
+        )
         self.beamformer = Beamformer(
             grid, sounder.elements_m, sounder.carrier_hz, sounder.tap_rate_hz, sounder.taps
         )

@@ -18,7 +18,7 @@ from csrd.heatmap.simulation.paths import Paths, join
 from csrd.heatmap.simulation.scattering import Link, scatter
 from csrd.heatmap.simulation.things import Thing
 
-# Shadows are cast this often, and faded between. A walker covers half a Fresnel zone meanwhile.
+# Shadows are cast about this often, and faded between. A walker covers half a Fresnel zone.
 SHADOW_PERIOD_S = 0.04
 MOST_STILL_PATHS = 2_000_000
 _FACET_M = 0.025
@@ -39,9 +39,15 @@ class Radio:
     """`owners` has each group of `responses` as object and part. Group 0 is all that is still."""
 
     def __init__(
-        self, sounder: Sounder, transmitter_m: Floats, things: Mapping[int, Thing], seed: int
+        self,
+        sounder: Sounder,
+        transmitter_m: Floats,
+        things: Mapping[int, Thing],
+        seed: int,
+        frame_period_s: float = SHADOW_PERIOD_S,
     ) -> None:
         self._sounder = sounder
+        self._period_s = frame_period_s * max(round(SHADOW_PERIOD_S / frame_period_s), 1)
         self._link = Link(transmitter_m, sounder.pose[:3, 3], sounder.carrier_hz)
         self._movers = {number: thing for number, thing in things.items() if thing.motion}
         rng = np.random.default_rng(seed)
@@ -97,7 +103,7 @@ class Radio:
         return paths, self._routes(paths.source_m)
 
     def _cast_shadows(self, step: int) -> _Shadows:
-        meshes = self.meshes(step * SHADOW_PERIOD_S)
+        meshes = self.meshes(step * self._period_s)
         movers = Caster(meshes.values())
         hidden = join(paths.where(_blocked(movers, routes)) for paths, routes in self._still)
         seen = {}
@@ -108,8 +114,8 @@ class Radio:
         return _Shadows(self._unshadowed - self._sounder.responses(hidden)[0], seen)
 
     def _around(self, time_s: float) -> tuple[_Shadows, _Shadows, float]:
-        step, share = divmod(time_s / SHADOW_PERIOD_S, 1)
-        return self._shadows(int(step)), self._shadows(int(step) + 1), float(share)
+        step, share = divmod(round(time_s / self._period_s, 6), 1)
+        return self._shadows(int(step)), self._shadows(int(step) + bool(share)), float(share)
 
     def meshes(self, time_s: float) -> dict[int, Mesh]:
         """The surfaces of all that moves."""

@@ -32,6 +32,7 @@ class Scene:
     placement: int
     subject: int
     sounder: Sounder
+    frame_period_s: float
     transmitter_m: Floats
     lidar_pose: Floats
     camera_pose: Floats
@@ -125,6 +126,7 @@ def draw_scene(config: HeatmapConfig, seed: int, number: int) -> Scene:
         placement=placement,
         subject=subject,
         sounder=_sounder(config.sounder, pose),
+        frame_period_s=config.sounder.frame_period_s,
         transmitter_m=transmitter_m,
         lidar_pose=lidar_pose,
         camera_pose=camera_pose,
