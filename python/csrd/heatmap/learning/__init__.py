@@ -1,0 +1,1 @@
+"""Samples, splits, metrics and baselines for learning from heatmaps."""
