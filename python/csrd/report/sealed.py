@@ -12,18 +12,23 @@ from xxhash import xxh3_64_hexdigest
 from csrd.errors import InputError
 
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
+_GIF_END = b";"
 _LARGEST_BYTES = 1 << 26
 
 
 def write_sealed(path: Path, suffix: str, make: Callable[[], bytes]) -> None:
-    """Writes what `make` returns to a ".html" or ".png" file, after checking that it may."""
-    seal = {".html": _html_seal, ".png": _png_seal}[suffix]
+    """Writes what `make` returns to a ".html", ".png" or ".gif" file, if it may."""
+    seal, end = {
+        ".html": (_html_seal, b""),
+        ".png": (_png_seal, _PNG_END),
+        ".gif": (_gif_seal, _GIF_END),
+    }[suffix]
     if path.suffix.lower() != suffix:
         raise InputError(f"{path}: the name must end with {suffix}")
     if not path.parent.is_dir():
         raise InputError(f"{path.parent}: no such folder")
     _check_free(path, seal)
-    body = make().removesuffix(_PNG_END)
+    body = make().removesuffix(end)
     _check_free(path, seal)
     with tempfile.TemporaryDirectory(prefix=".csrd-", dir=path.parent) as scratch:
         draft = Path(scratch, path.name)
@@ -52,3 +57,8 @@ def _png_seal(body: bytes) -> bytes:
     chunk = f"tEXtgr-csrd\0{xxh3_64_hexdigest(body)}".encode()
     size, check = struct.pack(">I", len(chunk) - 4), struct.pack(">I", zlib.crc32(chunk))
     return size + chunk + check + _PNG_END
+
+
+def _gif_seal(body: bytes) -> bytes:
+    comment = f"gr-csrd {xxh3_64_hexdigest(body)}".encode()
+    return b"!\xfe" + bytes([len(comment)]) + comment + b"\0" + _GIF_END
