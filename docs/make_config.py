@@ -22,7 +22,7 @@ HEAD = "| Key | Default | Drawn from | Meaning |\n|---|---|---|---|\n"
 def rows(
     model: type[Section], prefix: str = "", *, named: bool = False, nested: bool = True
 ) -> Iterator[str]:
-    """A `named` section stands in a table of the user's names, and is not whole without its keys."""
+    """A `named` section is one of a table, and may have keys with no default."""
     defaults = (model.model_construct() if named else model()).model_dump(mode="json")
     for key, field in model.model_fields.items():
         inner = section_type(model, key)

@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 OpenWorker = Callable[[], AbstractContextManager[Callable[[Task], Result]]]
 
 ATTEMPTS = 3
+_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 # How far workers may run ahead of the oldest unfinished task.
 _MOST_WAITING_RESULTS = 1024
 
@@ -99,9 +100,14 @@ class _Process:
         # The child inherits the blocked signal, so Ctrl-C reaches only the parent, which decides.
         resource_tracker.ensure_running()
         before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        # Work is shared out by process, so BLAS threads would only fight the other workers.
+        unset = _BLAS_THREADS not in os.environ
+        os.environ.setdefault(_BLAS_THREADS, "1")
         try:
             self._process.start()
         finally:
+            if unset:
+                del os.environ[_BLAS_THREADS]
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
         theirs.close()
 

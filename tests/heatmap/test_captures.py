@@ -303,6 +303,7 @@ def test_a_run_resumes_to_the_same_bytes_and_keeps_out_of_another_dataset(tmp_pa
     shutil.rmtree(tmp_path / "Capture_000002")
     assert "1 were there already" in csrd(*command, "-j", 1).stdout
     assert "seed is 0 there and 5 here" in csrd(*command, "--seed", 5, status=2).stderr
+    assert "holds heatmaps" in csrd("verify", tmp_path, status=2).stderr
     assert contents(tmp_path) == whole
 
 

@@ -35,9 +35,7 @@ SMALL = [
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("learning") / "data"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPENBLAS_NUM_THREADS", "1")  # For the workers, as the command does.
-        list(Run("demo", folder, SMALL).execute(1))
+    list(Run("demo", folder, SMALL).execute(1))
     return folder
 
 

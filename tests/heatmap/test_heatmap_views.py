@@ -37,10 +37,8 @@ SMALL = [
 
 @pytest.fixture(scope="module")
 def capture(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("OPENBLAS_NUM_THREADS", "1")  # For the workers, as the command does.
-        [folder] = Run("demo", tmp_path_factory.mktemp("views") / "data", SMALL).execute(1)
-        [outcome] = annotate_all([folder], 1)
+    [folder] = Run("demo", tmp_path_factory.mktemp("views") / "data", SMALL).execute(1)
+    [outcome] = annotate_all([folder], 1)
     assert not isinstance(outcome, InputError), outcome
     return Capture(folder)
 

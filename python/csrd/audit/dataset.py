@@ -12,7 +12,7 @@ from csrd.audit.findings import Findings
 from csrd.audit.inventory import Bundle, as_failure, find_bundles
 from csrd.errors import InputError
 from csrd.recording import layout
-from csrd.recording.manifest import FORMAT_VERSION, read_manifest
+from csrd.recording.manifest import FORMAT_VERSION, HEATMAP_FORMAT, manifest_in, read_manifest
 from csrd.workers import run_tasks
 
 _WORD = 1024
@@ -70,6 +70,8 @@ def verify_dataset(
     """Checks a folder, archive or single recording. Raises `InputError` if it is none of these."""
     found, promise, seen = Findings(), None, _Numbers()
     manifest = dataset / layout.MANIFEST
+    if manifest.is_file() and manifest_in(manifest, HEATMAP_FORMAT):
+        raise InputError(f"{dataset} holds heatmaps, which have no bursts to verify")
     is_dataset = dataset.is_dir() and any(layout.scenario_stores(dataset))
     if is_dataset or manifest.is_file():
         try:

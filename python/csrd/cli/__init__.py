@@ -38,7 +38,7 @@ app.add_typer(maps.app, name="maps")
 
 def main() -> None:
     """Runs the command line."""
-    # Work is shared out by process, so BLAS threads would only fight the workers.
+    # Starting BLAS threads takes longer than they ever save here.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # As job schedulers end a run.
     try:

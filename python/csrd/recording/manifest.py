@@ -19,6 +19,7 @@ from csrd.recording.staging import Staging
 
 FORMAT = "gr-csrd"
 FORMAT_VERSION = 1
+HEATMAP_FORMAT = "gr-csrd-heatmap"
 FLOWGRAPH = "flowgraph_hash"
 
 

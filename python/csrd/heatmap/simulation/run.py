@@ -14,6 +14,7 @@ from csrd.heatmap.simulation.recorder import Recorder, describe_sounder
 from csrd.heatmap.simulation.scene import Scene, draw_scene
 from csrd.recording.layout import MANIFEST
 from csrd.recording.manifest import (
+    HEATMAP_FORMAT,
     check_folder,
     check_same,
     claim_folder,
@@ -24,7 +25,6 @@ from csrd.recording.manifest import (
 from csrd.recording.staging import Staging, remove_abandoned
 from csrd.workers import run_tasks
 
-FORMAT = "gr-csrd-heatmap"
 FORMAT_VERSION = 1
 MOST_CAPTURES = 1_000_000
 _LABEL_BYTES_PER_FRAME = 40_000
@@ -38,13 +38,13 @@ def capture_name(number: int) -> str:
 
 def true_scene(capture: Path) -> Scene:
     """The scene of a simulated capture, drawn again from its dataset's manifest."""
-    manifest = read_manifest(capture.parent, FORMAT)
+    manifest = read_manifest(capture.parent, HEATMAP_FORMAT)
     config = HeatmapConfig.model_validate(manifest["config"])
     return draw_scene(config, manifest["seed"], int(capture.name.rpartition("_")[2]))
 
 
 def _manifest(config: HeatmapConfig, seed: int) -> dict[str, Any]:
-    ours = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    ours = {"format": HEATMAP_FORMAT, "format_version": FORMAT_VERSION}
     return describe(config, seed, config.input_files) | ours
 
 
@@ -75,7 +75,7 @@ class Run:
                 f"{name}: {self.total:,} captures are over the limit of {MOST_CAPTURES:,}"
             )
         if seed is None:
-            given = manifest_in(Path(name), FORMAT) if Path(name).is_file() else None
+            given = manifest_in(Path(name), HEATMAP_FORMAT) if Path(name).is_file() else None
             seed = given["seed"] if given else 0
         scene = draw_scene(config, seed, 1)
         describe_sounder(config, scene).grid(scene.sounder.tap_rate_hz)
