@@ -337,7 +337,7 @@ def test_nobody_passes_through_a_wall_furniture_or_marker(seed):
     still = [thing for thing in scene.things.values() if not thing.motion and thing not in own]
     floor = next(thing for thing in still if thing.kind == "floor").mesh.vertices
     solids = KDTree(np.vstack([thing.mesh.vertices for thing in still if not thing.is_mirror]))
-    assert len(scene.markers_m) >= 4
+    assert len(scene.markers_m) >= 6
     for thing in filter(lambda thing: thing.motion, scene.things.values()):
         visited = np.vstack([thing.at(time_s).vertices[::9] for time_s in np.linspace(0, 12, 25)])
         assert ((visited > floor.min(0)) & (visited < floor.max(0)))[:, :2].all()
