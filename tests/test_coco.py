@@ -18,9 +18,9 @@ from csrd.export import instances
 from csrd.export.choices import Labels
 from csrd.export.coco import export_coco
 from csrd.export.image import ImageOptions
-from csrd.export.output import open_output
 from csrd.export.picture import save_gallery
 from csrd.export.survey import survey
+from csrd.files.output import open_output
 from csrd.waveforms.catalog import CLASSES
 from sigmf_files import RATE_HZ, add_tone, burst, contents, noise, public, write, write_frame
 

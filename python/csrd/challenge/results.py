@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from csrd.errors import InputError
-from csrd.scoring.files import read_text
+from csrd.files.text import read_text
 
 
 class Answer(NamedTuple):

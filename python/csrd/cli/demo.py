@@ -17,8 +17,8 @@ def demo(
     ),
 ) -> None:
     """Generate a small dataset, convert it to COCO and report on it."""
-    from csrd.export.output import open_output
     from csrd.export.picture import save_gallery
+    from csrd.files.output import open_output
     from csrd.report.page import build_page
 
     dataset, converted = output / "sigmf", output / "coco"

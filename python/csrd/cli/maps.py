@@ -111,8 +111,8 @@ def trace(
     ends = _place(tile, "--tx", tx), _place(tile, "--rx", rx)
     records = [path_record(path) for path in _tracer(tile).trace(*ends, frequency, order=order)]
     if output or not as_json:
+        from csrd.files.sealed import write_sealed
         from csrd.maps.picture import draw_paths
-        from csrd.report.sealed import write_sealed
 
         output = output or Path("paths.png")
         write_sealed(output, ".png", lambda: draw_paths(tile, *ends, frequency, records))
@@ -138,8 +138,8 @@ def coverage(
     order: Order = 3,
 ) -> None:
     """Draw the path gain from one transmitter to every outdoor place."""
+    from csrd.files.sealed import write_sealed
     from csrd.maps.picture import draw_coverage
-    from csrd.report.sealed import write_sealed
 
     tile = _open(name, centre)
     site = _place(tile, "--tx", tx)

@@ -18,8 +18,8 @@ def report(
     ),
 ) -> None:
     """Describe a dataset in one HTML page, with charts and spectrograms."""
+    from csrd.files.sealed import write_sealed
     from csrd.report.page import build_page
-    from csrd.report.sealed import write_sealed
 
     with progress("Reading", None) as advance:
         write_sealed(output, ".html", lambda: build_page(dataset, advance))

@@ -20,8 +20,8 @@ def show(
     antenna: Annotated[int, typer.Option(min=1, help="The antenna or channel, from 1.")] = 1,
 ) -> None:
     """Draw one frame's spectrogram with its boxes."""
+    from csrd.files.sealed import write_sealed
     from csrd.report.frame import draw_frame
-    from csrd.report.sealed import write_sealed
 
     write_sealed(output, ".png", lambda: draw_frame(dataset, frame, antenna))
     typer.echo(f"Wrote {output}")

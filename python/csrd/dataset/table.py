@@ -1,7 +1,6 @@
 """The table of all bursts, and its Parquet cache."""
 
 import os
-import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -16,6 +15,7 @@ import xxhash
 from csrd import __version__
 from csrd.dataset.splits import Split, frame_split
 from csrd.export.categories import categories
+from csrd.files.drafts import draft_beside
 from csrd.recording.discovery import Frame
 from csrd.recording.reader import open_recording
 
@@ -102,11 +102,7 @@ def _rows(frames: Sequence[Frame], notes: Notes) -> Iterator[dict[str, Any]]:
 
 def _save(table: pa.Table, cache: Path) -> None:
     """Other processes see the whole file or none. A read-only dataset goes without."""
-    draft = cache.with_name(f"{cache.name}.{uuid.uuid4().hex}")
-    with suppress(OSError):
-        try:
-            with draft.open("xb") as file:
-                pq.write_table(table, file)
-            draft.replace(cache)
-        finally:
-            draft.unlink(missing_ok=True)
+    with suppress(OSError), draft_beside(cache) as draft:
+        with draft.open("xb") as file:
+            pq.write_table(table, file)
+        draft.replace(cache)

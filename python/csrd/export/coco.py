@@ -14,9 +14,9 @@ from csrd.export.categories import Category, categories
 from csrd.export.choices import Labels
 from csrd.export.image import DEFAULT_OPTIONS, ImageOptions
 from csrd.export.instances import FOLDER, InstancesWriter, Record
-from csrd.export.output import Output, open_output, safe_stem
 from csrd.export.records import Converted, convert_frame
 from csrd.export.survey import Survey
+from csrd.files.output import Output, open_output, safe_stem
 from csrd.recording.discovery import Frame, find_frames
 from csrd.workers import run_tasks
 

@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from csrd.dataset.splits import SPLITS, frame_split
 from csrd.errors import InputError, RunError
 from csrd.export.categories import categories
-from csrd.export.output import open_output
 from csrd.export.survey import Survey
+from csrd.files.output import open_output
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.reader import Recording, open_recording
 from csrd.workers import OpenWorker, run_tasks

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.io import savemat
 
 from csrd.errors import InputError
-from csrd.export.output import open_output
 from csrd.export.survey import Survey
+from csrd.files.output import open_output
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.layout import frame_name
 from csrd.recording.reader import Annotation, Recording, open_recording

@@ -12,7 +12,7 @@ import xxhash
 
 from csrd import __version__
 from csrd.errors import InputError
-from csrd.export.output import open_output
+from csrd.files.output import open_output
 from csrd.importing.cspb import CSPB
 from csrd.importing.matlab import MATLAB
 from csrd.importing.source import ImportedFrame, Object, Source

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import json
 import os
-import uuid
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from csrd import __version__
+from csrd.files.drafts import draft_beside
 from csrd.maps.tile import Tile
 
 # Raise it when the same key would give another tile.
@@ -46,9 +46,7 @@ def _write(path: Path, tile: Tile) -> None:
     rest = json.dumps({k: v for k, v in fields.items() if k not in arrays})
     path.parent.mkdir(parents=True, exist_ok=True)
     # Workers may race to make one tile. Each renames a whole file into place.
-    partial = path.with_name(f".{uuid.uuid4().hex}.npz")
-    try:
-        np.savez(partial, rest=np.frombuffer(rest.encode(), np.uint8), **arrays)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with draft_beside(path) as draft:
+        with draft.open("xb") as file:
+            np.savez(file, rest=np.frombuffer(rest.encode(), np.uint8), **arrays)
+        draft.replace(path)

@@ -3,7 +3,6 @@
 import io
 import os
 import time
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from email.utils import mktime_tz, parsedate_tz
 from http.client import HTTPException, InvalidURL
@@ -18,6 +17,7 @@ from pyproj import Geod
 
 from csrd import __version__
 from csrd.errors import InputError, RunError
+from csrd.files.drafts import draft_beside
 from csrd.maps.places import Place
 from csrd.maps.tags import GROUND_KEYS
 
@@ -149,8 +149,7 @@ def _count_kept(path: Path) -> int:
 
 
 def _store(reply: bytes, path: Path) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
-    try:
+    with draft_beside(path) as draft:
         draft.write_bytes(reply)
         try:
             os.link(draft, path)  # Unlike a rename, this never replaces a file.
@@ -158,5 +157,3 @@ def _store(reply: bytes, path: Path) -> None:
             if os.path.lexists(path):
                 raise InputError(f"{path}: exists already, and was left alone") from None
             draft.rename(path)  # The file system has no hard links.
-    finally:
-        draft.unlink(missing_ok=True)

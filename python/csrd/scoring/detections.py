@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from csrd.errors import InputError
-from csrd.scoring.files import read_json
+from csrd.files.text import read_json
 from csrd.scoring.truth import Bbox, Truth
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from csrd.errors import InputError
-from csrd.scoring.files import read_text
+from csrd.files.text import read_text
 
 _HEADINGS = {
     "label": ("label", "true", "y_true", "target"),

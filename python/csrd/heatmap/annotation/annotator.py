@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from csrd.errors import InputError
-from csrd.export.output import open_output
+from csrd.files.output import open_output
 from csrd.heatmap.annotation.registrar import Registrar, causes
 from csrd.heatmap.capture import Capture
 from csrd.heatmap.description import DESCRIPTION, encode_json

@@ -8,7 +8,7 @@ import numpy as np
 from rich.filesize import decimal
 
 from csrd.errors import InputError
-from csrd.export.output import open_output, safe_stem
+from csrd.files.output import open_output, safe_stem
 from csrd.generation.estimate import free_space
 from csrd.heatmap.anatomy import PARTS
 from csrd.heatmap.arrays import Integers

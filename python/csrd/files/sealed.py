@@ -2,7 +2,6 @@
 
 import os
 import struct
-import tempfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from xxhash import xxh3_64_hexdigest
 
 from csrd.errors import InputError
+from csrd.files.drafts import draft_beside
 
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 _GIF_END = b";"
@@ -30,8 +30,7 @@ def write_sealed(path: Path, suffix: str, make: Callable[[], bytes]) -> None:
     _check_free(path, seal)
     body = make().removesuffix(end)
     _check_free(path, seal)
-    with tempfile.TemporaryDirectory(prefix=".csrd-", dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
+    with draft_beside(path) as draft:
         draft.write_bytes(body + seal(body))
         draft.replace(path)
 
