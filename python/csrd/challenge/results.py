@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from csrd.errors import InputError
-from csrd.files.text import read_text
+from csrd.tables import open_csv
 
 
 class Answer(NamedTuple):
@@ -27,22 +27,14 @@ class Answer(NamedTuple):
 
 def read_results(path: Path) -> list[Answer]:
     """Anyone's table. It needs `file` and `modulation`; other columns may be absent or empty."""
-    text = read_text(path)
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     answers = []
-    try:
-        header = [cell.strip().lower() for cell in next(reader, [])]
-        if not {"file", "modulation"} <= set(header):
+    with open_csv(path) as (headings, lines):
+        if not {"file", "modulation"} <= set(headings):
             raise ValueError("the first line must name the columns file and modulation")
-        for cells in filter(any, reader):
-            if len(cells) != len(header):
-                raise ValueError(f"{len(cells)} cells under {len(header)} headings")
-            row = dict(zip(header, map(str.strip, cells), strict=True))
+        for cells in lines:
+            row = dict(zip(headings, cells, strict=True))
             numbers = (float(row.get(name) or "nan") for name in Answer._fields[2:])
             answers.append(Answer(row["file"], row["modulation"], *numbers))
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"{path}, line {max(reader.line_num, 1)}: {error}") from None
     return answers
 
 

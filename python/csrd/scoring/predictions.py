@@ -1,13 +1,11 @@
 """Reads a classifier's predictions from CSV."""
 
-import csv
-import io
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from csrd.errors import InputError
-from csrd.files.text import read_text
+from csrd.tables import open_csv
 
 _HEADINGS = {
     "label": ("label", "true", "y_true", "target"),
@@ -26,27 +24,17 @@ class Prediction(NamedTuple):
 
 def read_predictions(path: Path) -> list[Prediction]:
     """The rows of a table with the columns `label`, `predicted` and, if known, `snr_db`."""
-    text = read_text(path).strip("\r\n")
-    delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     rows = []
-    try:
-        header = [cell.strip().lstrip("# ").lower() for cell in next(reader, [])]
+    with open_csv(path) as (headings, lines):
         label, predicted, snr = (
-            next((header.index(name) for name in names if name in header), None)
+            next((headings.index(name) for name in names if name in headings), None)
             for names in _HEADINGS.values()
         )
         if label is None or predicted is None:
             raise ValueError("the first line must name the columns label, predicted and snr_db")
-        for cells in reader:
-            if not "".join(cells).strip():
-                continue
-            if len(cells) != len(header):
-                raise ValueError(f"{len(cells)} cells under {len(header)} headings")
+        for cells in lines:
             snr_db = None if snr is None else _number(cells[snr])
             rows.append(Prediction(_name(cells[label]), _name(cells[predicted]), snr_db))
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"{path}, line {max(reader.line_num, 1)}: {error}") from None
     if not rows:
         raise InputError(f"{path} has no predictions")
     if all(row.label.isdigit() != row.predicted.isdigit() for row in rows):
@@ -56,7 +44,7 @@ def read_predictions(path: Path) -> list[Prediction]:
 
 def _bare(cell: str) -> str:
     """Without the wrapper that a PyTorch scalar is printed in."""
-    return re.sub(r"^tensor\(([^,]*)(,.*)?\)$", r"\1", cell.strip())
+    return re.sub(r"^tensor\(([^,]*)(,.*)?\)$", r"\1", cell)
 
 
 def _name(cell: str) -> str:

@@ -1,11 +1,10 @@
 """Scores as plain text."""
 
-from collections.abc import Sequence
-
 from msgspec.structs import astuple
 
 from csrd.scoring.accuracy import ClassifierScore
 from csrd.scoring.precision import DetectorScore, Group
+from csrd.tables import table
 
 
 def detector_tables(score: DetectorScore) -> str:
@@ -39,14 +38,3 @@ def classifier_tables(score: ClassifierScore) -> str:
 def _cells(group: Group) -> list[str]:
     values = astuple(group.any_class) + (astuple(group.by_class)[:2] if group.by_class else ())
     return [str(group.boxes), *(f"{value:.3f}" for value in values)]
-
-
-def table(rows: Sequence[Sequence[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*filter(None, rows), strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell.rjust(widths[column]) if column else cell.ljust(widths[0])
-            for column, cell in enumerate(row)
-        )
-        for row in rows
-    )
