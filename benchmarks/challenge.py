@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from csrd.arrays import Complexes
 from csrd.challenge.analyser import analyse
-from csrd.challenge.blind.arrays import Complex
 from csrd.flowgraphs.runner import Runner
 from csrd.recording.memory import MemoryStore
 from csrd.scenario.loading import load_config
@@ -28,7 +28,7 @@ SETS = ("cspb2018", "cspb2022")
 # One emitter that is always on.
 DENSE = ["transmitters.count=1", "placement={idle_s: 0, guard_hz: 0, wide_guard_hz: 0}"]
 
-Signal = tuple[Complex, dict[str, Any]]
+Signal = tuple[Complexes, dict[str, Any]]
 
 
 def generated(preset: str, count: int, seed: int, *overrides: str) -> Iterator[Signal]:
@@ -79,7 +79,7 @@ def measure(title: str, signals: Iterable[Signal]) -> None:
             print(f"  {label}: {', '.join(shares)}", flush=True)
 
 
-def measure_unknown(title: str, signals: Iterable[Complex]) -> None:
+def measure_unknown(title: str, signals: Iterable[Complexes]) -> None:
     refused = [[analyse(x[:n]).modulation == "unknown" for n in LENGTHS] for x in signals]
     shares = (f"{s:.1%} at {n}" for s, n in zip(np.mean(refused, axis=0), LENGTHS, strict=True))
     print(f"{title}, {len(refused)} signals: unknown {', '.join(shares)}", flush=True)

@@ -5,12 +5,10 @@ from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from csrd.arrays import Floats
 from csrd.audit.claims import Burst, Claims, ratio
 from csrd.audit.probe import Region
-
-Floats = NDArray[np.float64]
 
 # How far a part of a burst may stand above its mean: in time, and at its band's edge.
 _PEAK, _EDGE_PEAK = 6.0, 4.0

@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+from csrd.arrays import Samples
 from csrd.audit import integrity
 from csrd.audit.claims import is_generated, parse_claims
 from csrd.audit.findings import Failure, Findings
 from csrd.audit.inventory import COLLECTION, Bundle, as_failure
-from csrd.audit.probe import Samples
 from csrd.audit.scenario import Labelled, check_scenario
 from csrd.errors import InputError
 from csrd.recording.discovery import whole_file

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from csrd.arrays import Samples
 from csrd.audit.claims import Header, ratio
 
-Samples = NDArray[np.complex64]
 Read = Callable[[int, int], Samples]
 
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from csrd.arrays import Samples
 from csrd.audit.claims import Claims, is_generated, parse_claims
 from csrd.audit.consistency import recording_failures, scenario_failures
 from csrd.audit.findings import Findings
 from csrd.audit.floor import check_floor
-from csrd.audit.probe import Read, Samples
+from csrd.audit.probe import Read
 from csrd.audit.readings import Meter
 from csrd.audit.schema import schema_failures
 from csrd.audit.sighting import Sighting, sight

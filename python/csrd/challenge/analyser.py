@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from csrd.challenge.blind.arrays import Complex
+from csrd.arrays import Complexes
 from csrd.challenge.blind.baseband import filtered
 from csrd.challenge.blind.clock import find_clocks
 from csrd.challenge.blind.constellations import CONSTELLATIONS, ring_evidence
@@ -43,7 +43,7 @@ class Analysis(NamedTuple):
 UNKNOWN = Analysis("unknown", nan, nan, nan, nan, nan)
 
 
-def analyse(samples: Complex) -> Analysis:
+def analyse(samples: Complexes) -> Analysis:
     """The modulation and parameters of the one signal in `samples`."""
     samples = np.asarray(samples, complex)
     if samples.ndim != 1:

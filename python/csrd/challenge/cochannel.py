@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csrd.challenge.analyser import Analysis
-from csrd.challenge.cyclo.arrays import checked, wrap
 from csrd.challenge.cyclo.bands import find_bands, with_floor
+from csrd.challenge.cyclo.basics import checked, wrap
 from csrd.challenge.cyclo.mixture import fit_mixture
 from csrd.challenge.cyclo.symbols import Verdict, classify
 

@@ -5,13 +5,11 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import fft, signal
 
+from csrd.arrays import Samples
 from csrd.errors import InputError
 from csrd.recording.reader import Annotation
-
-Samples = NDArray[np.complex64]
 
 # The filter's edges, in bandwidths from the centre. A label leaves 1% of the power outside 0.5.
 _FLAT, _STOP = 0.6, 0.75

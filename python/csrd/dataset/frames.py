@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from csrd.dataset.baseband import Samples, Sampling, cut_out
+from csrd.arrays import Samples
+from csrd.dataset.baseband import Sampling, cut_out
 from csrd.dataset.splits import SPLITS, Split
 from csrd.dataset.table import load_table
 from csrd.errors import InputError

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import i0
 
-from csrd.heatmap.arrays import Complexes, Floats, Integers
+from csrd.arrays import Complexes, Floats, Integers
 from csrd.heatmap.geometry import direction
 from csrd.heatmap.grid import Grid
 from csrd.propagation.loss import SPEED_OF_LIGHT

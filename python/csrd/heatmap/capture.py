@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 import PIL.Image
 
+from csrd.arrays import Complexes, Floats, Integers
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Complexes, Floats, Integers
 from csrd.heatmap.beams import Beamformer
 from csrd.heatmap.description import DESCRIPTION, Description, read_json
 from csrd.heatmap.labels import SCENERY, LabelReader, Labels

@@ -6,7 +6,7 @@ import numpy as np
 from embreex.mesh_construction import TriangleMesh
 from embreex.rtcore_scene import EmbreeScene
 
-from csrd.heatmap.arrays import Floats, Integers, Mask
+from csrd.arrays import Floats, Integers, Mask
 from csrd.heatmap.geometry import Mesh, length
 
 # A ray's ends lie on surfaces, which must not block it.

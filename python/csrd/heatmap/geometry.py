@@ -1,4 +1,7 @@
-"""Transforms, directions and triangle meshes."""
+"""Transforms, directions and triangle meshes.
+
+Frames are right-handed, in metres, with x forward, y left and z up.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from csrd.heatmap.arrays import Floats, Integers
+from csrd.arrays import Floats, Integers
 
 _PIECES_AT_ONCE = 50_000
 

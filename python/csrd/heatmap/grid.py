@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats
+from csrd.arrays import Floats
 from csrd.heatmap.geometry import angles, apply, direction, dot, length
 from csrd.propagation.loss import SPEED_OF_LIGHT
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from csrd.arrays import Integers, Mask
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Integers, Mask
 
 # The frame number of things that never move.
 SCENERY = -1

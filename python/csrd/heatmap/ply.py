@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import trimesh
 
+from csrd.arrays import Floats, Integers
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Floats, Integers
 from csrd.heatmap.geometry import Mesh
 
 MOST_BYTES = 500_000_000

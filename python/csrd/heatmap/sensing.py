@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from csrd.arrays import Complexes, Floats
 from csrd.errors import InputError
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.arrays import Complexes, Floats
 from csrd.heatmap.capture import Capture, LabelSet
 
 BREATHING_BAND_HZ = (0.1, 0.7)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats, Integers, Mask
+from csrd.arrays import Floats, Integers, Mask
 from csrd.heatmap.body_meshes import Figure, read_figure
 from csrd.heatmap.capture import Capture
 from csrd.heatmap.geometry import Mesh, length

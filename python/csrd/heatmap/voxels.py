@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats, Integers, Mask
+from csrd.arrays import Floats, Integers, Mask
 from csrd.heatmap.geometry import Mesh, area_normals, dot, split
 from csrd.heatmap.grid import Grid
 from csrd.heatmap.labels import TYPES, Labels

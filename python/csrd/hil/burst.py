@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from csrd.arrays import Samples
 from csrd.hil import marker
-from csrd.hil.marker import Kind, Message, Samples
+from csrd.hil.marker import Kind, Message
 
 GUARD = 16384
 # Radios need a moment of silence to settle, and to flush their filters.

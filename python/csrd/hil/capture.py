@@ -10,8 +10,8 @@ from pathlib import Path
 
 import xxhash
 
+from csrd.arrays import Samples
 from csrd.hil.listener import Heard, Listener
-from csrd.hil.marker import Samples
 from csrd.hil.relabel import Radio, UnusableError, relabel
 from csrd.hil.scenes import Scene, Scenes
 from csrd.recording.contents import missing

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csrd.arrays import Samples
 from csrd.hil import marker
-from csrd.hil.marker import Found, Kind, Samples
+from csrd.hil.marker import Found, Kind
 
 _SCAN = 1 << 18
 

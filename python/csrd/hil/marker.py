@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, signal
 
-Samples = NDArray[np.complex64]
+from csrd.arrays import Samples
 
 AMPLITUDE = 0.5
 _SWEEP = 0.7  # Of the sample rate.

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import fft, signal
 
+from csrd.arrays import Samples
 from csrd.hil import marker
 from csrd.hil.burst import GUARD, level
 from csrd.hil.listener import Heard
-from csrd.hil.marker import Samples
 from csrd.hil.scenes import Scene
 
 _MOST_CLOCK_ERROR = 3e-4

@@ -14,8 +14,8 @@ import numpy as np
 import xxhash
 from msgspec.structs import replace
 
+from csrd.arrays import Samples
 from csrd.errors import InputError
-from csrd.hil.marker import Samples
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.manifest import describe, read_manifest
 from csrd.recording.memory import MemoryStore

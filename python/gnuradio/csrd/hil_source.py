@@ -12,7 +12,7 @@ import pmt
 from gnuradio import gr
 
 if TYPE_CHECKING:
-    from csrd.hil.marker import Samples
+    from csrd.arrays import Samples
     from csrd.hil.scenes import Choice, Scene
 
 _ATTEMPTS = 3

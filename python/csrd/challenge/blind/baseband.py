@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from csrd.challenge.blind.arrays import Complex, Real
+from csrd.arrays import Complexes, Floats
 from csrd.challenge.blind.spectrum import Band, raised_cosine
 
 OVERSAMPLING = 4.4
@@ -14,7 +14,7 @@ OVERSAMPLING = 4.4
 class Baseband(NamedTuple):
     """About OVERSAMPLING samples a symbol, with `centre` moved to zero."""
 
-    samples: Complex
+    samples: Complexes
     centre: float
     # In samples of the input, as are all times and frequencies outside this class.
     duration: int
@@ -23,7 +23,7 @@ class Baseband(NamedTuple):
     def step(self) -> float:
         return self.duration / len(self.samples)
 
-    def at(self, times: Real) -> tuple[Complex, Complex]:
+    def at(self, times: Floats) -> tuple[Complexes, Complexes]:
         """Values and their time derivatives, by cubic interpolation."""
         places = times / self.step
         whole = np.floor(places).astype(np.intp)
@@ -36,7 +36,7 @@ class Baseband(NamedTuple):
         return values, (linear + part * (2 * square + 3 * part * cube)) * (1 / self.step)
 
 
-def filtered(transform: Complex, band: Band, *, whiten: bool = False) -> Baseband:
+def filtered(transform: Complexes, band: Band, *, whiten: bool = False) -> Baseband:
     """The matched filter's output, in which symbols have unit power.
 
     Whitening stresses the band's edges, where all the evidence of the symbol rate lies.

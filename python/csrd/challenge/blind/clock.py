@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from csrd.challenge.blind.arrays import Complex
+from csrd.arrays import Complexes
 from csrd.challenge.blind.baseband import filtered
 from csrd.challenge.blind.lines import Lines
 from csrd.challenge.blind.spectrum import Band
@@ -22,7 +22,7 @@ class Clock(NamedTuple):
     score: float
 
 
-def find_clocks(transform: Complex, band: Band) -> list[Clock]:
+def find_clocks(transform: Complexes, band: Band) -> list[Clock]:
     """The likeliest clocks: several if the line is weak, as at a small roll-off, or none."""
     # Too narrow a filter would remove the line.
     baseband = filtered(transform, band._replace(rolloff=max(band.rolloff, 0.16)), whiten=True)

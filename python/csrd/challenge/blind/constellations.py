@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csrd.challenge.blind.arrays import Complex, Real
+from csrd.arrays import Complexes, Floats
 from csrd.challenge.blind.lines import phasor
 
 
 class Posterior(NamedTuple):
     """For each symbol: its log density, and the mean and mean power of what was sent."""
 
-    log_density: Real
-    mean: Complex
-    power: Real
+    log_density: Floats
+    mean: Complexes
+    power: Floats
 
 
 class Constellation(NamedTuple):
@@ -24,7 +24,7 @@ class Constellation(NamedTuple):
     side: int = 0
     spin: float = 0
 
-    def posterior(self, symbols: Complex, noise: float) -> Posterior:
+    def posterior(self, symbols: Complexes, noise: float) -> Posterior:
         symbols = symbols.astype(np.complex64, copy=False)
         if self.side:
             # The two axes are independent, which saves most of the work.
@@ -41,7 +41,7 @@ class Constellation(NamedTuple):
         mean = means[0] + 1j * means[1]
         return Posterior(logs - float(np.log(np.pi * noise)), mean, np.ones_like(logs))
 
-    def folded(self, symbols: Complex, noise: float) -> Complex:
+    def folded(self, symbols: Complexes, noise: float) -> Complexes:
         """The symbols' power of order `symmetry`, each weighted by what its radius says of its
         angle. For QAM this gives a far stronger line than the plain fourth power."""
         radii = np.linspace(0, 2.5, 64)
@@ -51,11 +51,11 @@ class Constellation(NamedTuple):
         density = np.exp(logs - logs.max(axis=1, keepdims=True))
         weights = density @ np.cos(self.symmetry * angles) / density.sum(axis=1)
         weight = np.interp(np.abs(symbols), radii, weights).astype(np.float32)
-        folded: Complex = weight * phasor(self.symmetry * np.angle(symbols))
+        folded: Complexes = weight * phasor(self.symmetry * np.angle(symbols))
         return folded
 
 
-def _mixture(distances: Real, noise: float, values: Real) -> tuple[Real, Real]:
+def _mixture(distances: Floats, noise: float, values: Floats) -> tuple[Floats, Floats]:
     """The log of the mean of exp(-distances / noise), and the means of `values` so weighted."""
     nearest = distances.min(axis=0)
     # The limit avoids subnormal numbers, which are slow.
@@ -64,7 +64,7 @@ def _mixture(distances: Real, noise: float, values: Real) -> tuple[Real, Real]:
     return np.log(total / len(weights)) - nearest / float(noise), values @ weights / total
 
 
-def ring_evidence(symbols: Complex) -> float:
+def ring_evidence(symbols: Complexes) -> float:
     """The log likelihood ratio of a constant envelope with any phase, such as FM, to a Gaussian."""
     radii = np.abs(symbols).astype(float)
     radii /= np.sqrt(np.mean(radii**2))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csrd.challenge.blind.arrays import Real
+from csrd.arrays import Floats
 from csrd.challenge.blind.baseband import Baseband
 from csrd.challenge.blind.clock import Clock
 from csrd.challenge.blind.constellations import Constellation
@@ -26,10 +26,10 @@ class Fit(NamedTuple):
 
     symbols: "Symbols"
     constellation: Constellation
-    point: Real
+    point: Floats
     evidence: float
-    gradient: Real
-    information: Real
+    gradient: Floats
+    information: Floats
 
     @property
     def rate(self) -> float:
@@ -95,7 +95,7 @@ class Symbols:
             fits.append(self.evaluate(constellation, point))
         return fits
 
-    def evaluate(self, constellation: Constellation, point: Real) -> Fit:
+    def evaluate(self, constellation: Constellation, point: Floats) -> Fit:
         phase, drift, delay, stretch, log_gain, log_noise = point.tolist()
         values, slopes = self.values, self.slopes
         if delay or stretch:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from csrd.challenge.blind.arrays import Complex, Real
+from csrd.arrays import Complexes, Floats
 
 PADDING = 3
 
@@ -19,7 +19,7 @@ class Line(NamedTuple):
     score: float
 
 
-def phasor(phase: Real) -> Complex:
+def phasor(phase: Floats) -> Complexes:
     """exp(j phase), several times faster for being in single precision."""
     reduced = (phase - 2 * np.pi * np.rint(phase / (2 * np.pi))).astype(np.float32)
     result = np.empty(len(phase), np.complex64)
@@ -30,17 +30,19 @@ def phasor(phase: Real) -> Complex:
 class Lines:
     """The lines of one sequence, in cycles a sample."""
 
-    def __init__(self, samples: Complex | Real) -> None:
+    def __init__(self, samples: Complexes | Floats) -> None:
         self.samples = samples
         self.powers = np.abs(fft.fft(samples, fft.next_fast_len(PADDING * len(samples)))) ** 2
 
-    def window(self, centre: float, reach: float) -> tuple[Real, Real]:
+    def window(self, centre: float, reach: float) -> tuple[Floats, Floats]:
         """The frequencies and powers within `reach` of `centre`."""
         size = len(self.powers)
         bins = np.arange(int((centre - reach) * size) - 2, int((centre + reach) * size) + 3)
         return bins / size, self.powers.take(bins, mode="wrap")
 
-    def best(self, frequencies: Real, scores: Real, most: int = 1, margin: float = 0) -> list[Line]:
+    def best(
+        self, frequencies: Floats, scores: Floats, most: int = 1, margin: float = 0
+    ) -> list[Line]:
         """The highest peaks of `scores`, as far as `margin` below the first."""
         padded = np.concatenate([[-np.inf], scores, [-np.inf]])
         high = scores >= scores.max() - margin

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csrd.challenge.blind.arrays import Complex
+from csrd.arrays import Complexes
 from csrd.challenge.blind.baseband import filtered
 from csrd.challenge.blind.lines import Lines
 from csrd.challenge.blind.spectrum import Band
@@ -21,7 +21,7 @@ class Msk(NamedTuple):
     margin: float
 
 
-def find_msk(transform: Complex, band: Band) -> Msk | None:
+def find_msk(transform: Complexes, band: Band) -> Msk | None:
     baseband = filtered(transform, band)
     lines = Lines(baseband.samples**2)
     width = band.rate * baseband.step

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csrd.challenge.blind.arrays import Complex, Real
+from csrd.arrays import Complexes, Floats
 
-Shape = Callable[[Real, float], Real]
+Shape = Callable[[Floats, float], Floats]
 
 CELLS = 2048
 # Added to the periodogram, as a share of the in-band level, so that the skirts and leakage of a
@@ -32,25 +32,25 @@ class Band(NamedTuple):
     floor_error: float = np.inf
 
 
-def wrapped(frequency: Real) -> Real:
+def wrapped(frequency: Floats) -> Floats:
     return frequency - np.rint(frequency)
 
 
-def raised_cosine(frequency: Real, rolloff: float) -> Real:
+def raised_cosine(frequency: Floats, rolloff: float) -> Floats:
     """The power spectrum of a root-raised-cosine pulse, at frequencies in symbol rates."""
     return 0.5 - 0.5 * np.sin(np.pi * np.clip((np.abs(frequency) - 0.5) / rolloff, -0.5, 0.5))
 
 
-def half_cosine(frequency: Real, _rolloff: float) -> Real:
+def half_cosine(frequency: Floats, _rolloff: float) -> Floats:
     """MSK's power spectrum, of unit area, at frequencies in bit rates."""
-    power: Real = (np.sinc(2 * frequency - 0.5) + np.sinc(2 * frequency + 0.5)) ** 2
+    power: Floats = (np.sinc(2 * frequency - 0.5) + np.sinc(2 * frequency + 0.5)) ** 2
     return power
 
 
 class Periodogram:
     """A signal's power spectrum, averaged into cells."""
 
-    def __init__(self, transform: Complex) -> None:
+    def __init__(self, transform: Complexes) -> None:
         count = len(transform)
         self.bins = np.abs(transform).astype(float) ** 2
         edges = np.linspace(0, count, min(CELLS, count // 4) + 1).astype(int)
@@ -137,20 +137,20 @@ class Periodogram:
         tonal = self.bins[self.bins > 15 * model].sum()
         return float(tonal / (len(self.bins) * band.level * band.rate))
 
-    def _model(self, band: Band, frequencies: Real) -> Real:
+    def _model(self, band: Band, frequencies: Floats) -> Floats:
         away = wrapped(frequencies - band.offset) / band.rate
         return band.level * raised_cosine(away, band.rolloff) + band.floor + self.pedestal
 
-    def _pulse(self, point: Real, shape: Shape) -> Real:
+    def _pulse(self, point: Floats, shape: Shape) -> Floats:
         away = wrapped(self.frequencies - point[0]) / np.exp(point[1])
-        pulse: Real = np.exp(point[3]) * shape(away, point[2])
+        pulse: Floats = np.exp(point[3]) * shape(away, point[2])
         return pulse
 
-    def _cost(self, point: Real, shape: Shape) -> float:
+    def _cost(self, point: Floats, shape: Shape) -> float:
         model = self._pulse(point, shape) + np.exp(point[4])
         return float(np.sum(np.log(model) + self.cells / model))
 
-    def _slopes(self, point: Real, shape: Shape) -> tuple[Real, Real]:
+    def _slopes(self, point: Floats, shape: Shape) -> tuple[Floats, Floats]:
         """The model, and its logarithm's derivative by each parameter."""
         pulse, floor = self._pulse(point, shape), np.exp(point[4])
         rows = [(self._pulse(point + 1e-7 * unit, shape) - pulse) / 1e-7 for unit in np.eye(5)[:3]]

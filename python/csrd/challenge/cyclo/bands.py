@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage
 
-from csrd.challenge.cyclo.arrays import Complex, Real, checked, wrap
+from csrd.arrays import Complexes, Floats
+from csrd.challenge.cyclo.basics import checked, wrap
 
 
 class Band(NamedTuple):
@@ -18,7 +19,7 @@ class Band(NamedTuple):
     snr_db: float
 
 
-def power_spectrum(samples: ArrayLike, bins: int = 512) -> tuple[Real, Real]:
+def power_spectrum(samples: ArrayLike, bins: int = 512) -> tuple[Floats, Floats]:
     """Rising frequencies, and the density there, whose mean is the power."""
     signal = checked(samples)
     bins = min(bins, len(signal) // 16)
@@ -28,7 +29,7 @@ def power_spectrum(samples: ArrayLike, bins: int = 512) -> tuple[Real, Real]:
     return fft.fftshift(fft.fftfreq(bins)), fft.fftshift(density)
 
 
-def with_floor(signal: Complex) -> Complex:
+def with_floor(signal: Complexes) -> Complexes:
     """Adds noise if the floor is over 20 dB under the power, where leakage would look cyclic."""
     density = power_spectrum(signal, 256)[1]
     lack = 0.01 * density.mean() - np.quantile(density, 0.05)

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from csrd.challenge.cyclo.arrays import Complex, Real, checked, tone
+from csrd.arrays import Complexes, Floats
+from csrd.challenge.cyclo.basics import checked, tone
 
 
 class SpectralCorrelation(NamedTuple):
-    frequencies: Real
-    density: Complex
-    coherence: Complex
+    frequencies: Floats
+    density: Complexes
+    coherence: Complexes
 
 
 def spectral_correlation(
@@ -29,7 +30,7 @@ def spectral_correlation(
     lower = np.roll(upper[::-1], 1) if conjugate else fft.fft(signal * shift).conj()
     edges = np.linspace(0, count, min(bins, count // 16) + 1).astype(int)
 
-    def smoothed(values: Complex | Real) -> Complex:
+    def smoothed(values: Complexes | Floats) -> Complexes:
         return np.asarray(np.add.reduceat(fft.fftshift(values), edges[:-1]) / np.diff(edges))
 
     cross = smoothed(upper * lower)

@@ -6,7 +6,8 @@ from math import ceil, comb
 import numpy as np
 from numpy.typing import ArrayLike
 
-from csrd.challenge.cyclo.arrays import Complex, checked, tone
+from csrd.arrays import Complexes
+from csrd.challenge.cyclo.basics import checked, tone
 from csrd.errors import InputError
 
 MAX_ORDER = 8
@@ -43,14 +44,14 @@ def cyclic_cumulant(
     synthesis = np.array([tone(k / _PHASES, _PHASES) for k in harmonics])
 
     @cache
-    def moment(plain: int, starred: int) -> Complex:
+    def moment(plain: int, starred: int) -> Complexes:
         """Over one symbol period."""
         product = signal**plain * signal.conj() ** starred
-        periodic: Complex = (analysis @ product / len(signal)) @ synthesis
+        periodic: Complexes = (analysis @ product / len(signal)) @ synthesis
         return periodic
 
     @cache
-    def cumulant(plain: int, starred: int) -> Complex:
+    def cumulant(plain: int, starred: int) -> Complexes:
         if not plain:
             return cumulant(starred, 0).conj()
         total = moment(plain, starred)

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, optimize, special
 
-from csrd.challenge.cyclo.arrays import Complex, Real, wrap
+from csrd.arrays import Complexes, Floats
+from csrd.challenge.blind.spectrum import raised_cosine
 from csrd.challenge.cyclo.bands import power_spectrum
+from csrd.challenge.cyclo.basics import wrap
 from csrd.challenge.cyclo.correlation import spectral_correlation
 from csrd.challenge.cyclo.search import find_cycles
 
@@ -27,13 +29,13 @@ class Source(NamedTuple):
     rolloff: float = 0.4
     power: float = 1
 
-    def density(self, frequencies: Real) -> Real:
+    def density(self, frequencies: Floats) -> Floats:
         distance = np.abs(wrap(frequencies - self.offset)) / self.rate
         if self.family.endswith("msk"):
             shape = np.interp(distance, *_msk_spectrum(self.family), right=0)
         else:
-            shape = 0.5 - 0.5 * np.sin(np.pi * np.clip((distance - 0.5) / self.rolloff, -0.5, 0.5))
-        density: Real = shape * self.power / self.rate
+            shape = raised_cosine(distance, self.rolloff)
+        density: Floats = shape * self.power / self.rate
         return density
 
     @property
@@ -52,7 +54,7 @@ class Mixture(NamedTuple):
 
 
 @cache
-def _msk_spectrum(family: str) -> tuple[Real, Real]:
+def _msk_spectrum(family: str) -> tuple[Floats, Floats]:
     """At unit rate, from the autocorrelation: a product over the independent bits."""
     steps = 32
     time = (np.arange(-8 * steps, 8 * steps) + 0.5) / steps
@@ -65,7 +67,7 @@ def _msk_spectrum(family: str) -> tuple[Real, Real]:
     return np.fft.rfftfreq(size, 1 / steps), np.fft.hfft(correlation, size)[: size // 2 + 1] / steps
 
 
-def _centre(signal: Complex, rate: float) -> float:
+def _centre(signal: Complexes, rate: float) -> float:
     """A linear signal's correlation at its symbol rate is a bump at its carrier."""
     cut = spectral_correlation(signal, rate)
     width = 0.08 * rate * len(cut.frequencies)
@@ -73,7 +75,7 @@ def _centre(signal: Complex, rate: float) -> float:
     return float(cut.frequencies[np.argmax(bump)])
 
 
-def _candidates(signal: Complex, frequencies: Real, density: Real) -> Iterator[Source]:
+def _candidates(signal: Complexes, frequencies: Floats, density: Floats) -> Iterator[Source]:
     """Every signal that the cycle frequencies could belong to."""
     tolerance = 2 / len(signal)
     # A conjugate cycle frequency is twice either of two frequencies; the signal is at the louder.
@@ -115,7 +117,9 @@ def _share_cycles(one: Source, other: Source, tolerance: float) -> bool:
     return False
 
 
-def _fit_powers(sources: Sequence[Source], frequencies: Real, density: Real) -> tuple[Real, Real]:
+def _fit_powers(
+    sources: Sequence[Source], frequencies: Floats, density: Floats
+) -> tuple[Floats, Floats]:
     """The floor and the powers, and the relative errors that they leave."""
     shapes = [np.ones_like(density), *(s._replace(power=1).density(frequencies) for s in sources)]
     design = np.transpose(shapes / density)
@@ -123,10 +127,10 @@ def _fit_powers(sources: Sequence[Source], frequencies: Real, density: Real) -> 
     return powers, design @ powers - 1
 
 
-def _refine(sources: Sequence[Source], frequencies: Real, density: Real) -> Mixture:
+def _refine(sources: Sequence[Source], frequencies: Floats, density: Floats) -> Mixture:
     """Frees the roll-offs, and the offsets that no conjugate cycle frequency fixes."""
 
-    def moved(values: Real) -> list[Source]:
+    def moved(values: Floats) -> list[Source]:
         return [
             s._replace(rolloff=rolloff, offset=s.offset + shift * s.rate * (s.family == "linear"))
             for s, (rolloff, shift) in zip(sources, values.reshape(-1, 2).tolist(), strict=True)
@@ -144,7 +148,7 @@ def _refine(sources: Sequence[Source], frequencies: Real, density: Real) -> Mixt
     return Mixture(2 * fit.cost, floor, fitted)
 
 
-def fit_mixture(signal: Complex) -> Mixture | None:
+def fit_mixture(signal: Complexes) -> Mixture | None:
     """The one or two signals, with cycle frequencies of their own, that best fit the spectrum."""
     frequencies, density = power_spectrum(signal)
     density = np.maximum(density, 1e-4 * density.max())

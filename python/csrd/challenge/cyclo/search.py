@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage, special
 
-from csrd.challenge.cyclo.arrays import Complex, Real, checked, wrap
+from csrd.arrays import Complexes, Floats
 from csrd.challenge.cyclo.bands import power_spectrum, with_floor
+from csrd.challenge.cyclo.basics import checked, wrap
 
 _LAGS = 16
 _FALSE_ALARMS = 0.01
@@ -22,15 +23,15 @@ class Cycle(NamedTuple):
     strength: float
 
 
-def _whitened(signal: Complex) -> Complex:
+def _whitened(signal: Complexes) -> Complexes:
     frequencies, density = power_spectrum(signal, 256)
     density = np.maximum(density, max(1e-4 * density.max(), 1e-300))
     level = np.interp(fft.fftfreq(len(signal)), frequencies, density, period=1)
-    white: Complex = fft.ifft(fft.fft(signal) / np.sqrt(level)).astype(np.complex64)
+    white: Complexes = fft.ifft(fft.fft(signal) / np.sqrt(level)).astype(np.complex64)
     return white
 
 
-def cycle_profile(samples: ArrayLike, *, conjugate: bool = False) -> tuple[Real, Real]:
+def cycle_profile(samples: ArrayLike, *, conjugate: bool = False) -> tuple[Floats, Floats]:
     """Cycle frequencies, and the squared coherence summed over frequency, scaled to 1 for noise.
 
     By Parseval's theorem that is the whitened signal's cyclic autocorrelation summed over lags.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, special
 
-from csrd.challenge.cyclo.arrays import MIN_SAMPLES, Complex, Real, tone, wrap
+from csrd.arrays import Complexes, Floats
+from csrd.challenge.cyclo.basics import MIN_SAMPLES, tone, wrap
 from csrd.challenge.cyclo.cumulants import cyclic_cumulant
 from csrd.challenge.cyclo.mixture import Mixture, Source
 
@@ -23,13 +24,13 @@ class Verdict(NamedTuple):
     confidence: float
 
 
-def _equalise(signal: Complex, source: Source, mixture: Mixture) -> Complex:
+def _equalise(signal: Complexes, source: Source, mixture: Mixture) -> Complexes:
     """Least-squares symbols, scaled to a constellation of unit power."""
     count, rate = len(signal), source.rate
     reach = int(count * rate * (1 + source.rolloff) / 2)
     bins = np.arange(-reach, reach + 1)
 
-    def ratio(frequencies: Real) -> Real:
+    def ratio(frequencies: Floats) -> Floats:
         rest = sum(s.density(frequencies) for s in mixture.sources if s is not source)
         inside = np.abs(frequencies - source.offset) < rate
         return np.where(inside, source.density(frequencies) / (mixture.floor + rest), 0)
@@ -49,7 +50,7 @@ def _equalise(signal: Complex, source: Source, mixture: Mixture) -> Complex:
 
 
 def _line(
-    symbols: Complex, order: int, source: Source, mixture: Mixture
+    symbols: Complexes, order: int, source: Source, mixture: Mixture
 ) -> tuple[float, complex, float]:
     """The turn a symbol that gives the strongest line in a power, its value, and its height."""
     # Capping the magnitude keeps peaks of noise from swamping the line.
@@ -66,7 +67,7 @@ def _line(
     return wrap(index / size) / order, complex(spectrum[index]), float(height)
 
 
-def _by_cumulant(symbols: Complex) -> tuple[str, float]:
+def _by_cumulant(symbols: Complexes) -> tuple[str, float]:
     """The square constellation with the nearest C40, to which another signal adds nothing."""
     value = cyclic_cumulant(symbols, 4, 0).real
     variance = np.var(symbols**4) / (2 * len(symbols)) + (4 * _GAIN_ERROR * value) ** 2
@@ -75,7 +76,7 @@ def _by_cumulant(symbols: Complex) -> tuple[str, float]:
     return list(_LEVELS)[np.argmax(evidence)], float(special.softmax(evidence).max())
 
 
-def _by_likelihood(symbols: Complex) -> tuple[str, float]:
+def _by_likelihood(symbols: Complexes) -> tuple[str, float]:
     """The likeliest square constellation in Gaussian noise, and its probability."""
     values = np.concatenate([symbols.real, symbols.imag]) * np.sqrt(2)
     counts, edges = np.histogram(np.abs(values), 128)
@@ -91,7 +92,7 @@ def _by_likelihood(symbols: Complex) -> tuple[str, float]:
     return list(_LEVELS)[np.argmax(evidence)], float(special.softmax(evidence).max())
 
 
-def classify(signal: Complex, source: Source, mixture: Mixture) -> Verdict:
+def classify(signal: Complexes, source: Source, mixture: Mixture) -> Verdict:
     """For a source of the linear family. A line in a power of the symbols sharpens the offset."""
     unknown = Verdict("unknown", source.offset, 0)
     if len(signal) * source.rate < MIN_SAMPLES + 2 or not mixture.floor:

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.distance import cdist
 
+from csrd.arrays import Floats
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.capture import Capture
 from csrd.heatmap.description import DESCRIPTION
 from csrd.heatmap.geometry import apply, length, ray_of, transform, unit

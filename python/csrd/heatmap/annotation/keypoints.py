@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from csrd.arrays import Floats
 from csrd.errors import InputError
 from csrd.heatmap.anatomy import KEYPOINTS
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.description import read_json
 
 # A detector's confidence, or COCO's visibility of 1 or 2.

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.spatial import KDTree
 
+from csrd.arrays import Floats, Mask
 from csrd.heatmap.annotation.similarity import fit_without_outliers, scale_of
-from csrd.heatmap.arrays import Floats, Mask
 from csrd.heatmap.body_meshes import Figure
 from csrd.heatmap.capture import Capture
 from csrd.heatmap.caster import Caster

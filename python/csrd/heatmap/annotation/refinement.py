@@ -11,8 +11,8 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.linalg import spsolve
 
+from csrd.arrays import Floats, Integers
 from csrd.heatmap.annotation.lifting import Scans
-from csrd.heatmap.arrays import Floats, Integers
 from csrd.heatmap.caster import Caster
 from csrd.heatmap.geometry import area_normals, dot, length, transform, unit
 from csrd.heatmap.twin import Twin

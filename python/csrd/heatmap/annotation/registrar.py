@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from csrd.arrays import Floats
 from csrd.errors import InputError
 from csrd.heatmap.annotation.extrinsics import calibrate
 from csrd.heatmap.annotation.keypoints import read_keypoints
 from csrd.heatmap.annotation.lifting import LEAST_KEYPOINTS, Scans, lift
 from csrd.heatmap.annotation.refinement import refine
 from csrd.heatmap.annotation.similarity import scale_of, umeyama
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.body_meshes import Figure, read_figure
 from csrd.heatmap.capture import Capture
 from csrd.heatmap.description import DESCRIPTION

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats, Mask
+from csrd.arrays import Floats, Mask
 from csrd.heatmap.geometry import apply, length
 
 _TRIALS = 48

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.optimize import nnls
 
-from csrd.heatmap.arrays import Floats
+from csrd.arrays import Floats
 from csrd.heatmap.capture import Capture
 from csrd.heatmap.geometry import apply, direction, dot, length, unit
 from csrd.heatmap.learning.metrics import echo_delays

@@ -8,8 +8,8 @@ from itertools import product
 
 import numpy as np
 
+from csrd.arrays import Complexes, Integers
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.arrays import Complexes, Integers
 from csrd.heatmap.capture import Capture
 from csrd.heatmap.geometry import unit
 from csrd.heatmap.grid import Grid

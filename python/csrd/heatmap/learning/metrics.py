@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from csrd.arrays import Floats, Mask
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Floats, Mask
 from csrd.heatmap.geometry import length
 from csrd.heatmap.grid import Grid
 from csrd.propagation.loss import SPEED_OF_LIGHT

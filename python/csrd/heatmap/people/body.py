@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from csrd.arrays import Floats, Integers
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.arrays import Floats, Integers
 from csrd.heatmap.people import surface
 from csrd.heatmap.people.build import Build, draw_build, require
 from csrd.heatmap.people.shape import Shape

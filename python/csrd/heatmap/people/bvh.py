@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from csrd.arrays import Floats
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.people.body import Body
 from csrd.heatmap.people.bvh_file import read_capture
 from csrd.heatmap.people.motions import Motion, Point, Vitals, animate

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats
+from csrd.arrays import Floats
 from csrd.heatmap.people.limbs import Arm, ease, set_arm, set_leg
 from csrd.heatmap.people.skeleton import (
     ANKLE_HEIGHT_M,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats
+from csrd.arrays import Floats
 from csrd.heatmap.people.skeleton import ARMS, CHEST, LEGS, PELVIS, SIGNS, Skeleton, rotation
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csrd.arrays import Floats
 from csrd.errors import InputError
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.people import gestures
 from csrd.heatmap.people.body import Body, Pose
 from csrd.heatmap.people.build import require

@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from csrd.arrays import Floats
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.people.bvh_file import Capture
 from csrd.heatmap.people.skeleton import ARMS, BONES, CHEST, HEAD, LEGS, NECK, PELVIS, WAIST
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats, Integers
+from csrd.arrays import Floats, Integers
 from csrd.heatmap.people.build import Build
 from csrd.heatmap.people.skeleton import (
     ARMS,

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats
+from csrd.arrays import Floats
 from csrd.heatmap.people.build import Build
 
 # A bone turns about the joint at its upper end. A limb is three bones in a row, left before right.

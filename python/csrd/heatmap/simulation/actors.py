@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csrd.arrays import Floats, Integers
 from csrd.errors import InputError
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.arrays import Floats, Integers
 from csrd.heatmap.geometry import Mesh
 from csrd.heatmap.people import motions
 from csrd.heatmap.people.body import Body, draw_build

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from csrd.heatmap.arrays import Complexes, Floats, Integers
+from csrd.arrays import Complexes, Floats, Integers
 from csrd.heatmap.geometry import apply, dot, length
 from csrd.heatmap.simulation.paths import Paths
 from csrd.propagation.loss import SPEED_OF_LIGHT

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csrd.heatmap.arrays import Complexes, Integers
+from csrd.arrays import Complexes, Integers
 from csrd.heatmap.beams import Beamformer
 from csrd.heatmap.grid import Grid
 from csrd.heatmap.labels import Labels

@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 import shapely
 
-from csrd.heatmap.arrays import Floats
+from csrd.arrays import Floats
 from csrd.heatmap.caster import Caster
 from csrd.heatmap.geometry import Mesh, apply, direction, length
 from csrd.heatmap.simulation import props

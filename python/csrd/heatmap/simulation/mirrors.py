@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats
+from csrd.arrays import Floats
 from csrd.heatmap.geometry import area_normals, dot, length, unit
 from csrd.heatmap.simulation.paths import Paths
 from csrd.heatmap.simulation.scattering import Link, fresnel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csrd.heatmap.arrays import Floats, Integers
+from csrd.arrays import Floats, Integers
 from csrd.heatmap.caster import Caster
 from csrd.heatmap.geometry import Mesh, area_normals, direction, ray_of, unit
 from csrd.heatmap.ply import Cloud

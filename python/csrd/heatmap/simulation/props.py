@@ -7,9 +7,9 @@ from random import Random
 import numpy as np
 import trimesh
 
+from csrd.arrays import Floats
 from csrd.draws import pick
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.description import Kind
 from csrd.heatmap.geometry import Mesh, apply, split, transform
 from csrd.heatmap.ply import read_mesh

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csrd.arrays import Complexes, Floats, Integers, Mask
 from csrd.errors import InputError
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.arrays import Complexes, Floats, Integers, Mask
 from csrd.heatmap.caster import Caster
 from csrd.heatmap.geometry import Mesh, split
 from csrd.heatmap.simulation.channel import Sounder

@@ -10,8 +10,8 @@ import xxhash
 from scipy.spatial.transform import Rotation
 
 from csrd import __version__
+from csrd.arrays import Floats
 from csrd.heatmap import description as described
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.capture import STRONGEST_COLUMNS, TRUE_LABELS, TRUTH
 from csrd.heatmap.description import DESCRIPTION, encode_json
 from csrd.heatmap.geometry import apply, pixel_of, transform

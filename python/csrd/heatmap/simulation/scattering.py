@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csrd.heatmap.arrays import Complexes, Floats, Integers
+from csrd.arrays import Complexes, Floats, Integers
 from csrd.heatmap.geometry import area_normals, dot, length
 from csrd.heatmap.simulation.paths import Paths
 from csrd.heatmap.simulation.things import Thing

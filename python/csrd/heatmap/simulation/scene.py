@@ -9,8 +9,8 @@ from random import Random
 import numpy as np
 import shapely
 
+from csrd.arrays import Floats
 from csrd.draws import stream
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.geometry import apply, transform
 from csrd.heatmap.simulation import layout, props
 from csrd.heatmap.simulation.actors import Actor, cast

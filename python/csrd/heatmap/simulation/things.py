@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from csrd.heatmap.arrays import Floats, Integers
+from csrd.arrays import Floats, Integers
 from csrd.heatmap.description import Kind
 from csrd.heatmap.geometry import Mesh
 

@@ -11,9 +11,9 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from csrd.arrays import Integers
 from csrd.errors import InputError
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.arrays import Integers
 from csrd.heatmap.capture import Capture, LabelSet
 from csrd.heatmap.geometry import direction, pixel_of
 from csrd.heatmap.views import theme

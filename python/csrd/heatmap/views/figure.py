@@ -11,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from csrd.heatmap.arrays import Complexes, Floats
+from csrd.arrays import Complexes, Floats
 from csrd.heatmap.capture import Capture, LabelSet
 from csrd.heatmap.geometry import Mesh
 from csrd.heatmap.twin import Twin, load_twins

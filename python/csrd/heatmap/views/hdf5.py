@@ -7,11 +7,11 @@ import h5py
 import numpy as np
 from rich.filesize import decimal
 
+from csrd.arrays import Integers
 from csrd.errors import InputError
 from csrd.files.output import open_output, safe_stem
 from csrd.generation.estimate import free_space
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.arrays import Integers
 from csrd.heatmap.capture import TRUTH, Capture, LabelSet, find_captures
 from csrd.heatmap.description import encode_json
 from csrd.heatmap.labels import TYPES, Labels

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csrd.arrays import Floats
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Floats
 from csrd.heatmap.capture import Capture, LabelSet
 from csrd.heatmap.geometry import apply
 from csrd.heatmap.labels import Labels

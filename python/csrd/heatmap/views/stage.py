@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
-from csrd.heatmap.arrays import Floats
+from csrd.arrays import Floats
 from csrd.heatmap.geometry import Mesh, apply, area_normals, direction, unit
 from csrd.heatmap.grid import Grid
 from csrd.heatmap.views.theme import ACCENT, FAINT, INK, PAPER, RULE

@@ -10,8 +10,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
+from csrd.arrays import Complexes, Floats
 from csrd.export.picture import ACCENT, INK, PAPER
-from csrd.heatmap.arrays import Complexes, Floats
 from csrd.heatmap.capture import TRUTH, Capture, LabelSet
 
 __all__ = ["ACCENT", "INK", "PAPER"]

@@ -7,8 +7,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.image import AxesImage
 from scipy.ndimage import gaussian_filter
 
+from csrd.arrays import Complexes, Floats
 from csrd.errors import InputError
-from csrd.heatmap.arrays import Complexes, Floats
 from csrd.heatmap.geometry import apply
 from csrd.heatmap.grid import Grid
 from csrd.heatmap.views.stage import Stage, antennas, level_frame

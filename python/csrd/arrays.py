@@ -1,4 +1,4 @@
-"""Array types. Frames are right-handed, in metres, with x forward, y left and z up."""
+"""Array types. Only `Samples` fixes a precision."""
 
 from typing import Any
 
@@ -9,3 +9,4 @@ Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Complexes = NDArray[np.complexfloating[Any, Any]]
 Mask = NDArray[np.bool_]
+Samples = NDArray[np.complex64]

@@ -1,18 +1,17 @@
-"""The array types of the cyclostationary tools, and the check on their input."""
+"""The check on the cyclostationary tools' input, and their frequencies and tones."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from csrd.arrays import Complexes
 from csrd.errors import InputError
 
-Real = NDArray[np.floating[Any]]
-Complex = NDArray[np.complexfloating[Any, Any]]
 MIN_SAMPLES = 256
 
 
-def checked(samples: ArrayLike) -> Complex:
+def checked(samples: ArrayLike) -> Complexes:
     array = np.asarray(samples, np.complex128)
     if array.ndim != 1 or len(array) < MIN_SAMPLES:
         raise InputError(f"need one row of at least {MIN_SAMPLES} samples, not shape {array.shape}")
@@ -26,6 +25,6 @@ def wrap(frequency: Any) -> Any:
     return (frequency + 0.5) % 1 - 0.5
 
 
-def tone(frequency: float, count: int) -> Complex:
-    wave: Complex = np.exp(2j * np.pi * frequency * np.arange(count))
+def tone(frequency: float, count: int) -> Complexes:
+    wave: Complexes = np.exp(2j * np.pi * frequency * np.arange(count))
     return wave
