@@ -1,19 +1,18 @@
 """Checks a whole dataset, a scenario at a time and in parallel."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from csrd.audit.bundle import Promise, check_bundle
 from csrd.audit.findings import Findings
-from csrd.audit.inventory import Bundle, as_failure, find_bundles
+from csrd.audit.inventory import as_failure, find_bundles
 from csrd.errors import InputError
+from csrd.parallel import map_tasks
 from csrd.recording import layout
 from csrd.recording.manifest import FORMAT_VERSION, HEATMAP_FORMAT, manifest_in, read_manifest
-from csrd.workers import run_tasks
 
 _WORD = 1024
 
@@ -49,11 +48,6 @@ def _read_promise(dataset: Path) -> Promise:
         raise InputError("it lacks its seed or config.recording") from None
 
 
-@contextmanager
-def _open_worker(promise: Promise | None, alone: bool) -> Iterator[Callable[[Bundle], Findings]]:
-    yield partial(check_bundle, promise=promise, alone=alone)
-
-
 def _note_missing(dataset: Path, seen: _Numbers, found: Findings) -> None:
     wanted = layout.requested_ranges(dataset) or [seen.span()]
     missing = sorted({number for part in wanted for number in part if number not in seen})
@@ -81,14 +75,15 @@ def verify_dataset(
             if is_dataset:
                 found.failures.append(as_failure(str(manifest), error))
     alone = dataset.suffix in (".sigmf-meta", ".sigmf-data")
-    tasks = find_bundles(dataset)
-    for bundle, result in run_tasks(partial(_open_worker, promise, alone), tasks, jobs):
-        found.add(result)
-        if is_dataset and bundle.scenario is not None:
-            if bundle.scenario in seen:
-                found.fail(bundle.folder, f"scenario {bundle.scenario} is stored twice")
-            seen.add(bundle.scenario)
-        advance(1)
+    work = partial(check_bundle, promise=promise, alone=alone)
+    with map_tasks(work, find_bundles(dataset), jobs) as results:
+        for bundle, result in results:
+            found.add(result)
+            if is_dataset and bundle.scenario is not None:
+                if bundle.scenario in seen:
+                    found.fail(bundle.folder, f"scenario {bundle.scenario} is stored twice")
+                seen.add(bundle.scenario)
+            advance(1)
     if is_dataset:
         _note_missing(dataset, seen, found)
     else:

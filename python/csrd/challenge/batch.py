@@ -1,10 +1,9 @@
 """Runs the blind analyser over files and folders. It is given samples and nothing else."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +11,9 @@ from numpy.typing import NDArray
 from csrd.challenge.results import Answer
 from csrd.challenge.tim import find_tims, read_tim
 from csrd.errors import InputError
+from csrd.parallel import map_tasks
 from csrd.recording.discovery import RecordingFiles, find_frames
 from csrd.recording.reader import open_recording
-from csrd.workers import OpenWorker, run_tasks
 
 _File = Path | RecordingFiles
 
@@ -47,9 +46,8 @@ def analyse_files(
                 raise InputError(f"{path}: no .tim files or SigMF recordings are in it")
         except InputError as error:
             batch.refused.append(str(error))
-    worker: OpenWorker[_File, list[Answer] | str]
-    worker = partial[Any](nullcontext, partial(_attempt, block_length, cochannel))
-    with closing(run_tasks(worker, dict.fromkeys(files), jobs)) as outcomes:
+    work = partial(_attempt, block_length, cochannel)
+    with map_tasks(work, dict.fromkeys(files), jobs) as outcomes:
         for _, outcome in outcomes:
             if isinstance(outcome, str):
                 batch.refused.append(outcome)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from contextlib import closing, nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -18,9 +17,9 @@ from csrd.errors import InputError, RunError
 from csrd.export.categories import categories
 from csrd.export.survey import Survey
 from csrd.files.output import open_output
+from csrd.parallel import map_tasks
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.reader import Recording, open_recording
-from csrd.workers import OpenWorker, run_tasks
 
 _DATA, _CLASSES = "radioml.hdf5", "classes.json"
 _SAMPLES_PER_TASK = 1 << 16
@@ -38,10 +37,8 @@ def export_hdf5(
     frames = find_frames(dataset.path)
     per_task = max(_SAMPLES_PER_TASK // first.sample_count, 1)
     tasks = iter(lambda: list(islice(frames, per_task)), [])
-    worker: OpenWorker[list[Frame], _Columns]
-    worker = partial[Any](nullcontext, partial(_rows, first, classes))
-    results = run_tasks(worker, tasks, jobs)
-    with open_output(out, [""]) as output, closing(results):
+    work = partial(_rows, first, classes)
+    with open_output(out, [""]) as output, map_tasks(work, tasks, jobs) as results:
         for name in (_DATA, _CLASSES):
             output.check_free(name)
         written = 0

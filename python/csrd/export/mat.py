@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,16 +13,15 @@ from scipy.io import savemat
 from csrd.errors import InputError
 from csrd.export.survey import Survey
 from csrd.files.output import open_output
+from csrd.parallel import map_tasks
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.layout import frame_name
 from csrd.recording.reader import Annotation, Recording, open_recording
-from csrd.waveforms.catalog import CLASSES
-from csrd.workers import OpenWorker, run_tasks
+from csrd.waveforms.catalog import ANALOG, CLASSES
 
 IQ_FOLDER, LABEL_FOLDER = "sequence_data/iq", "anno"
 
 _MOST_VALUES = 2**31 // 16  # A variable of a version 5 file holds 2 GiB.
-_ANALOG = ("FM", "PM", "SSBAM", "DSBAM", "DSBSCAM", "VSBAM")
 _ORDERED = re.compile(r"(?P<order>\d+)-(?:(?P<base>PSK|QAM)-)?(?P<type>.+)")
 _METHODS = {
     "cubic": "Cubic polynomial",
@@ -43,10 +41,8 @@ def export_mat(
 ) -> str:
     """Writes a .mat file and a JSON file for each frame, and returns a summary."""
     with open_output(out, ("sequence_data", IQ_FOLDER, LABEL_FOLDER)) as output:
-        worker: OpenWorker[tuple[int, Frame], str]
-        worker = partial[Any](nullcontext, partial(_write_frame, output.scratch))
-        results = run_tasks(worker, enumerate(find_frames(dataset.path), start=1), jobs)
-        with closing(results):
+        tasks = enumerate(find_frames(dataset.path), start=1)
+        with map_tasks(partial(_write_frame, output.scratch), tasks, jobs) as results:
             for (number, frame), stem in results:
                 if f"{IQ_FOLDER}/{stem}.mat" in output:
                     raise InputError(
@@ -153,7 +149,8 @@ def _modulator(label: str) -> Object:
     if label not in CLASSES:
         return {"ModulatorType": label, "ModulatorOrder": 1}
     if not (match := _ORDERED.fullmatch(label)):
-        return {"ModulatorType": label, "ModulatorOrder": 1, "IsDigital": label not in _ANALOG}
+        is_digital = CLASSES[label] not in ANALOG
+        return {"ModulatorType": label, "ModulatorOrder": 1, "IsDigital": is_digital}
     fields = {"ModulatorType": match["type"], "ModulatorOrder": int(match["order"])}
     base = {"baseModulatorType": match["base"].lower()} if match["base"] else {}
     return fields | base | {"IsDigital": True}

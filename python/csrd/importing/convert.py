@@ -1,10 +1,8 @@
 """Recognises a folder's format, and writes its frames as SigMF."""
 
 from collections.abc import Callable
-from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,12 +14,12 @@ from csrd.files.output import open_output
 from csrd.importing.cspb import CSPB
 from csrd.importing.matlab import MATLAB
 from csrd.importing.source import ImportedFrame, Object, Source
+from csrd.parallel import map_tasks
 from csrd.recording.discovery import RecordingFiles, whole_file
 from csrd.recording.layout import frame_name, recording_name
 from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION
 from csrd.recording.reader import open_recording
 from csrd.recording.writer import collection
-from csrd.workers import OpenWorker, run_tasks
 
 FORMATS = (MATLAB, CSPB)
 
@@ -47,10 +45,8 @@ def import_sources(
     """Writes each antenna's recording and each frame's collection, and returns a summary."""
     bursts = 0
     with open_output(out, [""]) as output:
-        worker: OpenWorker[tuple[int, Source], tuple[Path, int]]
-        worker = partial[Any](nullcontext, partial(_write_frame, output.scratch))
-        results = run_tasks(worker, enumerate(sources), jobs)
-        with closing(results):
+        work = partial(_write_frame, output.scratch)
+        with map_tasks(work, enumerate(sources), jobs) as results:
             for (_, source), (folder, count) in results:
                 for file in sorted(folder.iterdir()):
                     if file.name in output:

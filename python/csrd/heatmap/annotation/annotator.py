@@ -1,8 +1,8 @@
 """Annotates captures: poses from markers, a twin of each person, then the voxels' labels."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from csrd.heatmap.labels import LabelWriter
 from csrd.heatmap.registration import ANNOTATION, REGISTRATION, TWIN_LABELS, Registration
 from csrd.heatmap.twin import period_of
 from csrd.heatmap.voxels import voxelise
-from csrd.workers import run_tasks
+from csrd.parallel import map_tasks
 
 
 class Summary(NamedTuple):
@@ -93,18 +93,14 @@ def annotate(folder: str | Path) -> Summary:
     return Summary(capture.folder, len(capture), registration, registrar.skipped)
 
 
-@contextmanager
-def _open_worker() -> Iterator[Callable[[Path], list[Summary | InputError]]]:
-    def work(folder: Path) -> list[Summary | InputError]:
-        try:
-            return [annotate(folder)]
-        except InputError as error:  # In a list, so that it does not end the run.
-            return [error]
-
-    yield work
+def _attempt(folder: Path) -> list[Summary | InputError]:
+    try:
+        return [annotate(folder)]
+    except InputError as error:  # In a list, so that it does not end the run.
+        return [error]
 
 
 def annotate_all(folders: Sequence[Path], jobs: int | None) -> Iterator[Summary | InputError]:
     """A capture that is refused does not stop the others."""
-    with closing(run_tasks(_open_worker, folders, jobs)) as outcomes:
+    with map_tasks(_attempt, folders, jobs) as outcomes:
         yield from (outcome for _, [outcome] in outcomes)
