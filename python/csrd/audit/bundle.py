@@ -9,10 +9,10 @@ from csrd.arrays import Samples
 from csrd.audit import integrity
 from csrd.audit.claims import is_generated, parse_claims
 from csrd.audit.findings import Failure, Findings
-from csrd.audit.inventory import COLLECTION, Bundle, as_failure
+from csrd.audit.inventory import Bundle, as_failure
 from csrd.audit.scenario import Labelled, check_scenario
 from csrd.errors import InputError
-from csrd.recording.discovery import whole_file
+from csrd.recording.discovery import COLLECTION, whole_file
 from csrd.recording.fields import parse_fields
 from csrd.recording.reader import Recording, open_recording
 
@@ -46,7 +46,7 @@ def check_bundle(bundle: Bundle, promise: Promise | None, *, alone: bool = False
     for files in bundle.recordings:
         try:
             recording = open_recording(files)
-            document = parse_fields(integrity.read_bytes(files.meta))[1]
+            document = parse_fields(files.meta.read_bytes())[1]
             data = files.data or whole_file(recording.data_path)
             found.failures += integrity.data_failures(files.name, data, recording.fields)
         except (InputError, OSError) as error:
@@ -82,7 +82,7 @@ def _file_failures(
                 fields[name] = document["global"]
     digest = next((top.get("csrd:payloads_xxh3_64") for top in fields.values()), None)
     for name, extent in bundle.sidecars.items():
-        text = integrity.read_bytes(extent)
+        text = extent.read_bytes()
         if name.endswith(COLLECTION):
             yield from integrity.collection_failures(name, text, bundle, fields)
         else:

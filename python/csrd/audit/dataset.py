@@ -12,6 +12,7 @@ from csrd.audit.inventory import as_failure, find_bundles
 from csrd.errors import InputError
 from csrd.parallel import map_tasks
 from csrd.recording import layout
+from csrd.recording.discovery import DATA, META
 from csrd.recording.manifest import FORMAT_VERSION, HEATMAP_FORMAT, manifest_in, read_manifest
 
 _WORD = 1024
@@ -74,7 +75,7 @@ def verify_dataset(
             # Someone else's folder of SigMF may have a manifest.json of its own.
             if is_dataset:
                 found.failures.append(as_failure(str(manifest), error))
-    alone = dataset.suffix in (".sigmf-meta", ".sigmf-data")
+    alone = dataset.suffix in (META, DATA)
     work = partial(check_bundle, promise=promise, alone=alone)
     with map_tasks(work, find_bundles(dataset), jobs) as results:
         for bundle, result in results:

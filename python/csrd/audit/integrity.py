@@ -12,12 +12,11 @@ import xxhash
 
 from csrd.audit.claims import Header
 from csrd.audit.findings import Failure
-from csrd.audit.inventory import COLLECTION, PAYLOADS, Bundle
-from csrd.recording.discovery import Extent
+from csrd.audit.inventory import PAYLOADS, Bundle
+from csrd.recording.discovery import COLLECTION, DATA, META, Extent
 from csrd.recording.layout import frame_name, recording_name, scenario_name
 
 DATA_HASHES: dict[str, Any] = {"csrd:xxh3_64": xxhash.xxh3_64, "core:sha512": hashlib.sha512}
-_META = ".sigmf-meta"
 _CHUNK = 1 << 20
 
 
@@ -28,11 +27,6 @@ def _chunks(extent: Extent) -> Iterator[bytes]:
             yield file.read(min(_CHUNK, extent.size - done))
 
 
-def read_bytes(extent: Extent) -> bytes:
-    """The whole of a small file."""
-    return b"".join(_chunks(extent))
-
-
 def data_failures(name: str, data: Extent, fields: Mapping[str, Any]) -> Iterator[Failure]:
     """Checks the samples against whichever hashes the metadata gives."""
     digests = {key: make() for key, make in DATA_HASHES.items() if key in fields}
@@ -41,7 +35,7 @@ def data_failures(name: str, data: Extent, fields: Mapping[str, Any]) -> Iterato
             digest.update(chunk)
     for key, digest in digests.items():
         if digest.hexdigest() != str(fields[key]).lower():
-            yield Failure(name.replace(_META, ".sigmf-data"), f"its samples do not match {key}")
+            yield Failure(name.replace(META, DATA), f"its samples do not match {key}")
 
 
 def _streams(text: bytes) -> tuple[dict[str, Any], list[tuple[str, str]]]:
@@ -63,10 +57,10 @@ def collection_failures(
         yield Failure(name, "not a SigMF collection")
         return
     metas = {files.name: files.meta for files in bundle.recordings}
-    listed = [posixpath.join(bundle.folder, stream + _META) for stream, _ in streams]
+    listed = [posixpath.join(bundle.folder, stream + META) for stream, _ in streams]
     for meta, (_, digest) in zip(listed, streams, strict=True):
         if meta in metas:
-            if hashlib.sha512(read_bytes(metas[meta])).hexdigest() != digest.lower():
+            if hashlib.sha512(metas[meta].read_bytes()).hexdigest() != digest.lower():
                 yield Failure(meta, f"it does not match its hash in {posixpath.basename(name)}")
         elif bundle.scenario is not None or posixpath.dirname(meta) == bundle.folder:
             yield Failure(meta, "missing")
@@ -74,7 +68,7 @@ def collection_failures(
     stem = name.removesuffix(COLLECTION) + "_Ant_"
     if members := [fields for meta, fields in generated.items() if meta.startswith(stem)]:
         fields = members[0]
-        if listed != [f"{stem}{n + 1}{_META}" for n in range(fields["csrd:antennas"])]:
+        if listed != [f"{stem}{n + 1}{META}" for n in range(fields["csrd:antennas"])]:
             yield Failure(name, "it does not list its frame's antennas")
         if (
             any(body.get(key) != fields.get(key) for key in ("core:version", "core:extensions"))
@@ -110,12 +104,12 @@ def completeness_failures(
     for receiver in range(1, max((top.receivers for top in headers.values()), default=1) + 1):
         wanted.add(frame_name(number, receiver) + COLLECTION)
         for antenna in range(1, antennas.get(receiver, 1) + 1):
-            wanted.add(recording_name(number, receiver, antenna) + _META)
+            wanted.add(recording_name(number, receiver, antenna) + META)
     found = [*bundle.sidecars, *(files.name for files in bundle.recordings)]
     for name in sorted(wanted - set(map(posixpath.basename, found))):
         yield Failure(posixpath.join(bundle.folder, name), "missing")
     for name, top in headers.items():
-        own = recording_name(top.scenario, top.receiver, top.antenna) + _META
+        own = recording_name(top.scenario, top.receiver, top.antenna) + META
         if posixpath.basename(name) != own:
             yield Failure(name, f"its metadata is that of {own}")
         elif top.receiver > top.receivers or top.antenna > top.antennas:

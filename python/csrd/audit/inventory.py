@@ -10,11 +10,18 @@ from pathlib import Path
 
 from csrd.audit.findings import Failure
 from csrd.errors import InputError
-from csrd.recording.discovery import Extent, RecordingFiles, find_frames, whole_file
+from csrd.recording.discovery import (
+    ARCHIVES,
+    COLLECTION,
+    DATA,
+    META,
+    Extent,
+    RecordingFiles,
+    find_frames,
+    whole_file,
+)
 
-COLLECTION, PAYLOADS = ".sigmf-collection", "_Payloads.npz"
-_RECORDING = (".sigmf-meta", ".sigmf-data")
-_ARCHIVES = (".sigmf", ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
+PAYLOADS = "_Payloads.npz"
 _NUMBERED = re.compile(r"Frame_([0-9]+)_(Rx_[0-9]+|Payloads)")
 
 
@@ -56,9 +63,9 @@ def find_bundles(path: Path) -> Iterator[Bundle]:
     """Unlike `find_frames`, which it calls, this goes on past a damaged file."""
     if path.is_dir():
         yield from _walk(path, ())
-    elif path.name.endswith(_ARCHIVES):
+    elif path.name.endswith(ARCHIVES):
         yield from _unpack(path)
-    elif path.name.endswith(_RECORDING) and path.exists():
+    elif path.name.endswith((META, DATA)) and path.exists():
         shelf = _Shelf()
         shelf.discover(path)
         yield from shelf.values()
@@ -74,9 +81,9 @@ def _walk(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Bundle]:
         listed = sorted((entry.name, entry.is_dir()) for entry in entries if entry.name[0] != ".")
     for name, is_folder in listed:
         path = folder / name
-        if is_folder or name.endswith(_ARCHIVES):
+        if is_folder or name.endswith(ARCHIVES):
             inner.append((path, is_folder))
-        elif name.endswith(_RECORDING) and path.stem not in stems:
+        elif name.endswith((META, DATA)) and path.stem not in stems:
             stems.add(path.stem)
             shelf.discover(path)
         elif name.endswith((COLLECTION, PAYLOADS)) and path.exists():

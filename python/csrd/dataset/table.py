@@ -70,9 +70,7 @@ def _fingerprint(frames: Sequence[Frame]) -> bytes | None:
         if data is None:  # Its samples are in a file that only the metadata names.
             return None
         digest.update(f"{frame.name!r} {meta.size} {data.size}".encode())
-        with meta.path.open("rb") as file:
-            file.seek(meta.offset)
-            digest.update(file.read(meta.size))
+        digest.update(meta.read_bytes())
     return digest.hexdigest().encode()
 
 

@@ -8,17 +8,15 @@ from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
-import xxhash
-
 from csrd.arrays import Samples
 from csrd.hil.listener import Heard, Listener
 from csrd.hil.relabel import Radio, UnusableError, relabel
 from csrd.hil.scenes import Scene, Scenes
 from csrd.recording.contents import missing
-from csrd.recording.layout import frame_name, recording_name, scenario_name
+from csrd.recording.layout import scenario_name
 from csrd.recording.manifest import check_folder, claim_folder
 from csrd.recording.staging import Staging
-from csrd.recording.writer import collection, encode_json
+from csrd.recording.whole_frame import write_frame
 from csrd.scenario.config import MOST_SAMPLES
 
 _MOST_WAITING_BYTES = 2 << 30
@@ -97,12 +95,5 @@ class Capture:
         claim_folder(self._folder, self._manifest)
         with closing(Staging(self._folder)) as staging:
             (folder := staging.folder / scenario_name(number)).mkdir()
-            texts = {}
-            for antenna, (row, document) in enumerate(zip(*scene, strict=True), 1):
-                name = recording_name(number, 1, antenna)
-                document["global"]["csrd:xxh3_64"] = xxhash.xxh3_64_hexdigest(row.data)
-                texts[name] = encode_json(document)
-                row.tofile(folder / f"{name}.sigmf-data")
-                (folder / f"{name}.sigmf-meta").write_bytes(texts[name])
-            (folder / f"{frame_name(number, 1)}.sigmf-collection").write_bytes(collection(texts))
+            write_frame(folder, number, 1, zip(*scene, strict=True))
             staging.publish_folders(range(number, number + 1))

@@ -4,10 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import msgspec
-import numpy as np
-import xxhash
-
 from csrd import __version__
 from csrd.errors import InputError
 from csrd.files.output import open_output
@@ -15,11 +11,10 @@ from csrd.importing.cspb import CSPB
 from csrd.importing.matlab import MATLAB
 from csrd.importing.source import ImportedFrame, Object, Source
 from csrd.parallel import map_tasks
-from csrd.recording.discovery import RecordingFiles, whole_file
-from csrd.recording.layout import frame_name, recording_name
+from csrd.recording.discovery import find_frames
 from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION
 from csrd.recording.reader import open_recording
-from csrd.recording.writer import collection
+from csrd.recording.whole_frame import write_frame
 
 FORMATS = (MATLAB, CSPB)
 
@@ -45,7 +40,7 @@ def import_sources(
     """Writes each antenna's recording and each frame's collection, and returns a summary."""
     bursts = 0
     with open_output(out, [""]) as output:
-        work = partial(_write_frame, output.scratch)
+        work = partial(_convert, output.scratch)
         with map_tasks(work, enumerate(sources), jobs) as results:
             for (_, source), (folder, count) in results:
                 for file in sorted(folder.iterdir()):
@@ -58,28 +53,23 @@ def import_sources(
     return f"Wrote {len(sources)} frames with {bursts} bursts to {out}"
 
 
-def _write_frame(scratch: Path, task: tuple[int, Source]) -> tuple[Path, int]:
+def _convert(scratch: Path, task: tuple[int, Source]) -> tuple[Path, int]:
     number, source = task
     frame = source.read()
     folder = scratch / str(number)
     folder.mkdir()
-    texts = {}
-    for antenna, heard in enumerate(frame.antennas, start=1):
-        name = recording_name(frame.scenario, frame.receiver, antenna)
-        meta, data = folder / f"{name}.sigmf-meta", folder / f"{name}.sigmf-data"
-        samples = np.ascontiguousarray(heard.samples, "<c8")
-        samples.tofile(data)
-        text = _json(_metadata(frame, antenna, xxhash.xxh3_64_hexdigest(samples.data)))
-        meta.write_bytes(text)
-        # Whatever our reader would refuse later is refused now, under the source's name.
-        open_recording(RecordingFiles(str(source.path), whole_file(meta), whole_file(data)))
-        texts[name] = text
-    name = frame_name(frame.scenario, frame.receiver)
-    (folder / f"{name}.sigmf-collection").write_bytes(collection(texts))
+    antennas = (
+        (heard.samples, _metadata(frame, antenna))
+        for antenna, heard in enumerate(frame.antennas, 1)
+    )
+    write_frame(folder, frame.scenario, frame.receiver, antennas)
+    # Whatever our reader would refuse later is refused now, under the source's name.
+    for files in next(find_frames(folder)).antennas:
+        open_recording(files._replace(name=str(source.path)))
     return folder, len(frame.antennas[0].annotations)
 
 
-def _metadata(frame: ImportedFrame, antenna: int, digest: str) -> Object:
+def _metadata(frame: ImportedFrame, antenna: int) -> Object:
     heard = frame.antennas[antenna - 1]
     used = {key.partition(":")[0] for item in (heard.fields, *heard.annotations) for key in item}
     theirs = [
@@ -99,12 +89,7 @@ def _metadata(frame: ImportedFrame, antenna: int, digest: str) -> Object:
             "csrd:antenna": antenna,
             "csrd:antennas": len(frame.antennas),
             "csrd:sample_count": len(heard.samples),
-            "csrd:xxh3_64": digest,
         },
         "captures": [{"core:sample_start": 0, **tuning}],
         "annotations": sorted(heard.annotations, key=lambda burst: burst["core:sample_start"]),
     }
-
-
-def _json(document: Object) -> bytes:
-    return msgspec.json.encode(document) + b"\n"

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from csrd.errors import InputError
 
-_META, _DATA, _ARCHIVE = ".sigmf-meta", ".sigmf-data", ".sigmf"
-_ARCHIVES = (_ARCHIVE, ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
+META, DATA, COLLECTION = ".sigmf-meta", ".sigmf-data", ".sigmf-collection"
+_ARCHIVE = ".sigmf"
+ARCHIVES = (_ARCHIVE, ".sigmf.gz", ".sigmf.xz", ".sigmf.zip")
 _ANTENNA = re.compile(r"((?:.*/)?Frame_[0-9]+_Rx_[0-9]+)_Ant_([0-9]+)")
 
 
@@ -21,6 +22,12 @@ class Extent(NamedTuple):
     path: Path
     offset: int
     size: int
+
+    def read_bytes(self) -> bytes:
+        """All of them at once."""
+        with self.path.open("rb") as file:
+            file.seek(self.offset)
+            return file.read(self.size)
 
 
 class RecordingFiles(NamedTuple):
@@ -49,14 +56,14 @@ def find_frames(path: Path) -> Iterator[Frame]:
             yield from _walk(path, "", ())
         elif not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        elif path.name.endswith(_ARCHIVES):
+        elif path.name.endswith(ARCHIVES):
             yield from _unpack(path, "")
-        elif path.suffix in (_META, _DATA):
-            pair = (path.with_suffix(_META), path.with_suffix(_DATA))
+        elif path.suffix in (META, DATA):
+            pair = (path.with_suffix(META), path.with_suffix(DATA))
             files = {file.name: whole_file(file) for file in pair if file.exists()}
             yield from _group(files, path.parent, "")
         else:
-            raise InputError(f"{path}: not a folder, a {_META} file or a {_ARCHIVE} archive")
+            raise InputError(f"{path}: not a folder, a {META} file or a {_ARCHIVE} archive")
     except OSError as error:
         raise InputError(f"{error.filename or path}: {error.strerror}") from None
 
@@ -76,9 +83,9 @@ def _walk(folder: Path, prefix: str, ancestors: tuple[tuple[int, int], ...]) -> 
         for entry in entries:
             if entry.name.startswith("."):
                 continue
-            if entry.is_dir() or entry.name.endswith(_ARCHIVES):
+            if entry.is_dir() or entry.name.endswith(ARCHIVES):
                 containers.append((entry.name, entry.is_dir()))
-            elif entry.name.endswith((_META, _DATA)):
+            elif entry.name.endswith((META, DATA)):
                 files[entry.name] = whole_file(folder / entry.name)
     yield from _group(files, folder, prefix)
     for name, is_folder in sorted(containers):
@@ -95,7 +102,7 @@ def _unpack(archive: Path, prefix: str) -> Iterator[Frame]:
             for member in tar:
                 name = posixpath.normpath(member.name).lstrip("/")
                 hidden = any(part[:1] == "." and part != ".." for part in name.split("/"))
-                if hidden or not name.endswith((_META, _DATA)):
+                if hidden or not name.endswith((META, DATA)):
                     continue
                 if not member.isfile() or member.issparse():
                     raise InputError(f"{archive}: {name} is a link or sparse; unpack the archive")
@@ -109,9 +116,9 @@ def _group(files: dict[str, Extent], container: Path, prefix: str) -> Iterator[F
     frames: dict[str, list[tuple[int, RecordingFiles]]] = {}
     for stem in sorted({name.rpartition(".")[0] for name in files}):
         shown = f"{container}/{stem}"
-        if stem + _META not in files:
-            raise InputError(f"{shown}{_DATA}: its {_META} file is missing")
-        recording = RecordingFiles(shown + _META, files[stem + _META], files.get(stem + _DATA))
+        if stem + META not in files:
+            raise InputError(f"{shown}{DATA}: its {META} file is missing")
+        recording = RecordingFiles(shown + META, files[stem + META], files.get(stem + DATA))
         match = _ANTENNA.fullmatch(stem)
         frame, antenna = (match[1], int(match[2])) if match else (stem, 0)
         frames.setdefault(frame, []).append((antenna, recording))

@@ -95,10 +95,7 @@ class Recording:
 def open_recording(files: RecordingFiles) -> Recording:
     """Reads the metadata and checks it against the size of the data, or raises `InputError`."""
     try:
-        with files.meta.path.open("rb") as file:
-            file.seek(files.meta.offset)
-            text = file.read(files.meta.size)
-        return _interpret(files, *parse_fields(text))
+        return _interpret(files, *parse_fields(files.meta.read_bytes()))
     except OSError as error:
         raise InputError(f"{error.filename or files.name}: {error.strerror}") from None
     except ValueError as error:

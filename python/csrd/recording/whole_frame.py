@@ -1,0 +1,30 @@
+"""Writes a frame whose samples are all in memory already."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+
+from csrd.arrays import Samples
+from csrd.recording.discovery import COLLECTION, DATA, META
+from csrd.recording.layout import frame_name, recording_name
+from csrd.recording.writer import collection, encode_json
+
+
+def write_frame(
+    folder: Path, scenario: int, receiver: int, antennas: Iterable[tuple[Samples, dict[str, Any]]]
+) -> None:
+    """Each antenna's cf32_le samples and metadata, which gains their hash, and their collection."""
+    texts = {}
+    for antenna, (row, document) in enumerate(antennas, start=1):
+        name, samples = (
+            recording_name(scenario, receiver, antenna),
+            np.ascontiguousarray(row, "<c8"),
+        )
+        top = document["global"] | {"csrd:xxh3_64": xxhash.xxh3_64_hexdigest(samples.data)}
+        texts[name] = encode_json(document | {"global": top})
+        samples.tofile(folder / (name + DATA))
+        (folder / (name + META)).write_bytes(texts[name])
+    (folder / (frame_name(scenario, receiver) + COLLECTION)).write_bytes(collection(texts))
