@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from csrd.arrays import Samples
 from csrd.dataset.baseband import Sampling, cut_out
+from csrd.dataset.classes import class_families
 from csrd.dataset.splits import SPLITS, Split
 from csrd.dataset.table import load_table
 from csrd.errors import InputError
-from csrd.export.categories import categories
 from csrd.recording.discovery import find_frames
 from csrd.recording.reader import Annotation, Recording, open_recording
 
@@ -55,7 +55,7 @@ class Dataset:
             raise InputError(f"{path}: no .sigmf-meta files or .sigmf archives are in it")
         table, notes = load_table(self.path, self._frames)
         self.bursts: pa.Table = table
-        self.class_names = tuple(categories(notes.families))
+        self.class_names = tuple(class_families(notes.families))
         self._splits = notes.splits
         self._places = np.column_stack([table[name].to_numpy() for name in ("frame", "place")])
 

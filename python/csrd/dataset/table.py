@@ -13,8 +13,8 @@ import pyarrow.parquet as pq
 import xxhash
 
 from csrd import __version__
+from csrd.dataset.classes import class_families
 from csrd.dataset.splits import Split, frame_split
-from csrd.export.categories import categories
 from csrd.files.drafts import draft_beside
 from csrd.recording.discovery import Frame
 from csrd.recording.reader import open_recording
@@ -64,7 +64,7 @@ def load_table(path: Path, frames: Sequence[Frame]) -> tuple[pa.Table, Notes]:
 
 def _fingerprint(frames: Sequence[Frame]) -> bytes | None:
     """A hash of all that the table depends on. File times would miss edits, and not survive cp."""
-    digest = xxhash.xxh3_128(f"{__version__} {_SCHEMA} {categories({})}".encode())
+    digest = xxhash.xxh3_128(f"{__version__} {_SCHEMA} {class_families({})}".encode())
     for frame in frames:
         _, meta, data = frame.antennas[0]
         if data is None:  # Its samples are in a file that only the metadata names.
@@ -76,7 +76,7 @@ def _fingerprint(frames: Sequence[Frame]) -> bytes | None:
 
 def _rows(frames: Sequence[Frame], notes: Notes) -> Iterator[dict[str, Any]]:
     """Yields the rows, and fills in `notes` on the way."""
-    known = categories({})
+    known = class_families({})
     number = 0
     for index, frame in enumerate(frames):
         recording = open_recording(frame.antennas[0])
@@ -90,7 +90,7 @@ def _rows(frames: Sequence[Frame], notes: Notes) -> Iterator[dict[str, Any]]:
                 "scenario": recording.scenario,
                 "receiver": recording.receiver,
                 "split": notes.splits[-1],
-                "family": own.supercategory if (own := known.get(burst.label)) else burst.family,
+                "family": known.get(burst.label, burst.family),
                 "duration_s": (burst.stop - burst.start) / recording.sample_rate_hz,
                 "bandwidth_hz": burst.upper_hz - burst.lower_hz,
                 "sample_rate_hz": recording.sample_rate_hz,

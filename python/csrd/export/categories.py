@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from csrd.dataset.classes import class_families
 from csrd.export.choices import Labels
 from csrd.recording.reader import UNLABELLED
-from csrd.waveforms.catalog import CLASSES
 
 
 class Category(NamedTuple):
@@ -19,12 +19,10 @@ class Category(NamedTuple):
 def categories(
     families: Mapping[str, str | None], labels: Labels = Labels.CLASS
 ) -> dict[str, Category]:
-    """The category of every built-in class, then of the other keys of `families`, sorted."""
-    names = {name: member.family for name, member in CLASSES.items()}
-    names |= {name: families[name] or name for name in sorted(families) if name not in CLASSES}
+    """The category of each class, in the order of `class_families`."""
     distinct: dict[str, Category] = {}
     table = {}
-    for label, own_family in names.items():
+    for label, own_family in class_families(families).items():
         family = UNLABELLED if labels == Labels.SINGLE else own_family
         name = label if labels == Labels.CLASS else family
         table[label] = distinct.setdefault(name, Category(len(distinct) + 1, name, family))

@@ -12,9 +12,9 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from csrd.dataset.classes import class_families
 from csrd.dataset.splits import SPLITS, frame_split
 from csrd.errors import InputError, RunError
-from csrd.export.categories import categories
 from csrd.export.survey import Survey
 from csrd.files.output import open_output
 from csrd.parallel import map_tasks
@@ -31,7 +31,7 @@ def export_hdf5(
     dataset: Survey, out: Path, *, jobs: int | None, advance: Callable[[int], None]
 ) -> str:
     """Writes a row for each frame's first antenna, and returns a summary."""
-    classes = [name for name in categories(dataset.families) if name in dataset.families]
+    classes = [name for name in class_families(dataset.families) if name in dataset.families]
     first = open_recording(next(find_frames(dataset.path)).antennas[0])
     _class_and_snr(first)  # The commonest refusal need not wait for workers.
     frames = find_frames(dataset.path)

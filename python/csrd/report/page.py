@@ -12,9 +12,9 @@ from string import Template
 from matplotlib.ticker import EngFormatter
 
 from csrd import __version__
+from csrd.dataset.classes import class_families
 from csrd.dataset.splits import SPLITS
 from csrd.errors import InputError
-from csrd.export.categories import categories
 from csrd.export.picture import ACCENT, INK, PAPER, Candidate, busiest, draw_png, recording_panel
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.reader import open_recording
@@ -80,7 +80,7 @@ def _classes(tally: Tally) -> Iterator[str]:
     most = max(counts.values(), default=0)
     families = {
         name: "Other" if family == name and not tally.families[name] else family
-        for _, name, family in categories(tally.families).values()
+        for name, family in class_families(tally.families).items()
         if name in counts
     }
     for family, names in groupby(sorted(families, key=families.__getitem__), families.__getitem__):
