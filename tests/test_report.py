@@ -10,7 +10,8 @@ from PIL import Image
 from csrd.cli.report import report
 from csrd.cli.show import show
 from csrd.errors import InputError
-from csrd.export.picture import Candidate, busiest, recording_panel
+from csrd.export.panels import recording_panel
+from csrd.export.picture import Candidate, busiest
 from csrd.recording.discovery import find_frames
 from csrd.recording.reader import open_recording
 from csrd.report import page

@@ -9,7 +9,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from csrd.export.picture import ACCENT, INK, style
+from csrd.export.panels import ACCENT, INK, style
 from csrd.report.tally import Histogram
 
 _MOST_BARS = 80

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from csrd.errors import InputError
 from csrd.export.antennas import choose_antennas
-from csrd.export.picture import draw_png, recording_panel
+from csrd.export.panels import draw_png, recording_panel
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.reader import open_recording
 

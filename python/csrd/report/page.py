@@ -15,7 +15,8 @@ from csrd import __version__
 from csrd.dataset.classes import class_families
 from csrd.dataset.splits import SPLITS
 from csrd.errors import InputError
-from csrd.export.picture import ACCENT, INK, PAPER, Candidate, busiest, draw_png, recording_panel
+from csrd.export.panels import ACCENT, INK, PAPER, draw_png, recording_panel
+from csrd.export.picture import Candidate, busiest
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.reader import open_recording
 from csrd.report.charts import draw_svg

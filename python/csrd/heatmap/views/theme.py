@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from csrd.arrays import Complexes, Floats
-from csrd.export.picture import ACCENT, INK, PAPER
+from csrd.export.panels import ACCENT, INK, PAPER
 from csrd.heatmap.capture import TRUTH, Capture, LabelSet
 
 __all__ = ["ACCENT", "INK", "PAPER"]
