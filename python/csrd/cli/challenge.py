@@ -6,14 +6,10 @@ from typing import Annotated
 
 import typer
 
-from csrd.cli.options import Jobs, progress
+from csrd.cli.options import AsJson, Jobs, command_group, progress
 from csrd.errors import InputError
 
-app = typer.Typer(
-    help="Analyse signals blindly, and score the CSPB challenge.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = command_group("Analyse signals blindly, and score the CSPB challenge.")
 
 
 @app.command()
@@ -63,7 +59,7 @@ def score(
         Path | None,
         typer.Option("--output", "-o", metavar="OUT", help="Draw pictures in OUT/figures."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Score anyone's results, at one block length or several."""
     import msgspec

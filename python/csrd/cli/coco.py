@@ -1,12 +1,12 @@
 """`csrd coco`."""
 
 from csrd.cli import conversion as flags
-from csrd.cli.options import Jobs, Scheduler
+from csrd.cli.options import Jobs, Recordings, Scheduler
 from csrd.export.choices import DB_RANGE, WINDOW, Labels, Pixels
 
 
 def coco(
-    dataset: flags.Dataset,
+    dataset: Recordings,
     output: flags.Out,
     jobs: Jobs = None,
     scheduler: Scheduler = None,

@@ -32,9 +32,6 @@ def _samples(text: str) -> Any:
     return typer.Option(min=1, metavar="N", help=text)
 
 
-Dataset = Annotated[
-    Path, typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive.")
-]
 Out = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="Folder to write to.")]
 Size = Annotated[
     str, typer.Option(metavar="WxH|native", help="Pixels. Native is one for each hop and bin.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from csrd.cli import conversion as flags
-from csrd.cli.options import Jobs
+from csrd.cli.options import Jobs, Recordings
 from csrd.errors import InputError
 from csrd.export.choices import DB_RANGE, WINDOW, Labels, Pixels
 
@@ -22,7 +22,7 @@ class Format(StrEnum):
 
 
 def export(
-    dataset: flags.Dataset,
+    dataset: Recordings,
     output: flags.Out,
     form: Annotated[
         Format, typer.Option("--format", help="The options after --jobs are for yolo alone.")

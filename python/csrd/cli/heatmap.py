@@ -1,11 +1,8 @@
 """`csrd heatmap`."""
 
-from pathlib import Path
-from typing import Annotated
-
 import typer
 
-from csrd.cli.heatmap_views import baseline, export, show
+from csrd.cli.heatmap_views import Folder, baseline, export, show
 from csrd.cli.options import (
     ConfigName,
     DatasetFolder,
@@ -14,16 +11,13 @@ from csrd.cli.options import (
     Scheduler,
     Seed,
     Settings,
+    command_group,
     progress,
 )
 from csrd.errors import InputError
 from csrd.heatmap import require_mesh_libraries
 
-app = typer.Typer(
-    help="Simulate and annotate RF heatmaps, with lidar and camera.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = command_group("Simulate and annotate RF heatmaps, with lidar and camera.")
 
 
 @app.command()
@@ -55,7 +49,7 @@ def generate(
 
 @app.command()
 def annotate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A capture, or a folder of them.")],
+    folder: Folder,
     jobs: Jobs = None,
 ) -> None:
     """Register a twin of each person, and label the voxels that it crosses."""

@@ -6,11 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from csrd.cli.options import Settings
+from csrd.cli.options import DatasetFolder, Settings, command_group
 
-app = typer.Typer(
-    help="Send and capture scenes with USRPs.", no_args_is_help=True, rich_markup_mode=None
-)
+app = command_group("Send and capture scenes with USRPs.")
 
 Source = Annotated[
     str, typer.Argument(metavar="PRESET|FILE|DIR", help="A preset, a config, or a dataset to play.")
@@ -27,7 +25,6 @@ LoOffset = Annotated[float | None, typer.Option(help="In hertz.", show_default="
 Channel = Annotated[bool, typer.Option("--simulate-channel", help="Applies the config's channel.")]
 Impairments = Annotated[bool, typer.Option("--tx-impairments", help="Applies its Tx front end.")]
 Flowgraph = Annotated[Path | None, typer.Option(metavar="FILE.grc", help="An edited generator.")]
-Output = Annotated[Path, typer.Option("--output", "-o", help="The dataset's folder.")]
 Calibration = Annotated[
     float | None, typer.Option(help="Measured power at the Rx port that gives a full-scale sample.")
 ]
@@ -90,7 +87,7 @@ def tx(
 @app.command()
 def rx(
     source: Source,
-    output: Output,
+    output: DatasetFolder,
     count: Count,
     device: Device,
     frequency: Frequency,
@@ -114,7 +111,7 @@ def rx(
 @app.command()
 def loop(
     source: Source,
-    output: Output,
+    output: DatasetFolder,
     count: Count,
     device: Device,
     frequency: Frequency,

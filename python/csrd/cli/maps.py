@@ -8,17 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from csrd.cli.fetch import fetch
+from csrd.cli.options import command_group
 from csrd.errors import InputError
 
 if TYPE_CHECKING:
     from csrd.flowgraphs.tracer import Tracer
     from csrd.maps.tile import Tile
 
-app = typer.Typer(
-    help="Fetch and inspect maps, and trace rays over them.",
-    no_args_is_help=True,
-    rich_markup_mode=None,
-)
+app = command_group("Fetch and inspect maps, and trace rays over them.")
 
 _SITE = "LAT,LON,HEIGHT"
 Map = Annotated[

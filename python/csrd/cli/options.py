@@ -25,6 +25,9 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Overrides a config key. Repeatable."),
 ]
+Recordings = Annotated[
+    Path, typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive.")
+]
 DatasetFolder = Annotated[Path, typer.Option("--output", "-o", help="The dataset's folder.")]
 Seed = Annotated[
     int | None,
@@ -32,7 +35,13 @@ Seed = Annotated[
         min=0, max=2**63 - 1, help="Seeds the dataset.", show_default="0, or a manifest's"
     ),
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only estimates size and time.")]
+
+
+def command_group(summary: str) -> typer.Typer:
+    """A command with subcommands. Its help is plain text, which needs no slow import."""
+    return typer.Typer(help=summary, no_args_is_help=True, rich_markup_mode=None)
 
 
 @contextmanager

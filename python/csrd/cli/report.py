@@ -5,14 +5,11 @@ from typing import Annotated
 
 import typer
 
-from csrd.cli.options import progress
+from csrd.cli.options import Recordings, progress
 
 
 def report(
-    dataset: Annotated[
-        Path,
-        typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive."),
-    ],
+    dataset: Recordings,
     output: Annotated[Path, typer.Option("--output", "-o", help="The page to write.")] = Path(
         "report.html"
     ),

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from csrd.cli.options import AsJson
 from csrd.errors import InputError
 
 
@@ -23,7 +24,7 @@ def score(
     snr_step: Annotated[
         float, typer.Option(metavar="DB", min=0.01, max=1000, help="Width of an SNR group.")
     ] = 10,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Score a detector or a classifier, overall and by SNR."""
     import msgspec

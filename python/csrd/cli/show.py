@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
+from csrd.cli.options import Recordings
+
 
 def show(
-    dataset: Annotated[
-        Path,
-        typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive."),
-    ],
+    dataset: Recordings,
     frame: Annotated[
         str, typer.Argument(help="Its index from 0, or a name such as Frame_000083_Rx_0001.")
     ] = "0",

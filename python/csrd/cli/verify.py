@@ -5,14 +5,11 @@ from typing import Annotated
 
 import typer
 
-from csrd.cli.options import Jobs, progress
+from csrd.cli.options import Jobs, Recordings, progress
 
 
 def verify(
-    dataset: Annotated[
-        Path,
-        typer.Argument(metavar="DIR", help="A folder of SigMF, one recording, or an archive."),
-    ],
+    dataset: Recordings,
     jobs: Jobs = None,
     repair: Annotated[
         bool, typer.Option("--repair", help="Makes damaged and missing scenarios again.")
