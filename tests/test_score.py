@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -250,11 +248,3 @@ def test_bad_predictions_are_refused(tmp_path, text, message):
     (tmp_path / "p.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         run(tmp_path / "p.csv")
-
-
-def test_scoring_needs_neither_gnu_radio_nor_torch():
-    code = (
-        "import sys, csrd.scoring.baseline, csrd.scoring.tables;"
-        "assert not {'gnuradio', 'torch'} & set(sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True)

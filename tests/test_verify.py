@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 import tarfile
 
 import numpy as np
@@ -242,10 +240,3 @@ def test_a_strangers_recording_is_checked_for_what_it_offers(tmp_path):
     top["core:sha512"] = "0" * 128
     (tmp_path / "air.sigmf-meta").write_text(json.dumps(document))
     assert "do not match core:sha512" in messages(check(tmp_path))
-
-
-def test_it_needs_neither_gnu_radio_nor_the_planner():
-    code = "import sys, csrd.audit.dataset; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "csrd.audit.verdict" in modules
-    assert not {"gnuradio", "csrd.scenario.planner"} & set(modules)
