@@ -6,6 +6,8 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import sigmf
 import trimesh
@@ -251,6 +253,24 @@ def set_field(sensor, key, value):
     return lambda folder: edit(folder / "capture.json", lambda d: d[sensor].update({key: value}))
 
 
+def in_description(change):
+    return lambda folder: edit(folder / "capture.json", change)
+
+
+def in_first_image(change):
+    return in_description(lambda description: change(description["camera"]["images"][0]))
+
+
+def other_track_ids(folder):
+    edit(folder / "keypoints.json", lambda found: [each.update(track_id=0) for each in found])
+
+
+def one_nan_in_frame_3(folder):
+    samples = np.memmap(folder / "rf.sigmf-data", np.complex64).reshape(20, -1)
+    samples[3, 999] = np.nan
+    samples.flush()
+
+
 def cut_short(name):
     return lambda folder: (folder / name).write_bytes((folder / name).read_bytes()[:1001])
 
@@ -271,6 +291,15 @@ def cut_short(name):
         (set_field("sounder", "taps", 150), "whole frames of 150 samples"),
         (set_field("lidar", "pose", (2 * np.eye(4)).tolist()), "pose must hold a rotation.*lidar"),
         (set_field("camera", "keypoint", ""), "unknown field `keypoint`"),
+        (set_field("sounder", "delay_step_s", 1e-15), "capture.json: .* over 200,000,000 voxels"),
+        (set_field("sounder", "delay_step_s", 5e-324), "capture.json: .*delay_step_s"),
+        (
+            in_description(lambda d: d.update(markers=d["markers"][:2])),
+            "need 3 markers, .* lists 2",
+        ),
+        (in_first_image(lambda i: i.update(meshes=i["meshes"] * 2)), "`person` number of its own"),
+        (other_track_ids, "10 where no detection has .* track_id"),
+        (one_nan_in_frame_3, "frame 3 has NaN"),
         (cut_short("lidar/000000.ply"), "000000.ply: not a readable"),
         (cut_short("meshes/000002_1.ply"), "000002_1.ply: not a readable"),
         (cut_short("keypoints.json"), "keypoints.json: "),
@@ -283,6 +312,51 @@ def test_bad_input_gets_a_message_and_no_labels(measured, spoil, message):
     with pytest.raises(InputError, match=message):
         annotate(measured)
     assert sorted(measured.rglob("*")) == before
+
+
+def zero_the_first_rows(folder):
+    with (folder / "annotation/labels.parquet").open("r+b") as file:
+        file.write(b"PAR1" + bytes(500))
+
+
+def other_columns(folder):
+    pq.write_table(pa.table({"frame": [0]}), folder / "annotation/labels.parquet")
+
+
+def label_more_frames(folder):
+    edit(folder / "annotation/registration.json", lambda found: found.update(labelled=[[0, 21]]))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (set_field("sounder", "elevations", 60), "labels 90 x 50 x 640 .* now has 90 x 60 x 640"),
+        (set_field("sounder", "angle_step_deg", 0.5), "of 1 degrees .* of 0.5 degrees"),
+        (in_first_image(lambda image: image.update(meshes=[])), "annotate on it again"),
+        (label_more_frames, "annotate on it again"),
+        (zero_the_first_rows, "labels.parquet: not a readable"),
+        (other_columns, "labels.parquet: not a readable"),
+    ],
+)
+def test_labels_that_no_longer_fit_their_capture_are_refused(walk, measured, spoil, message):
+    shutil.copytree(walk / "annotation", measured / "annotation")
+    spoil(measured)
+    with pytest.raises(InputError, match=message):
+        Capture(measured).labels(5)
+
+
+def test_annotate_says_when_nobody_is_in_the_heatmap(walk, measured):
+    for sensor in ("lidar", "camera"):
+        set_field(sensor, "pose", getattr(Capture(walk), f"{sensor}_pose").tolist())(measured)
+    in_description(lambda description: description.update(markers=[]))(measured)
+    set_field("sounder", "first_delay_s", 10)(measured)
+    assert "in 20 frames nobody is in the sounder's view" in str(annotate(measured))
+
+
+def test_no_place_is_tracked_where_nothing_moves(measured):
+    data = measured / "rf.sigmf-data"
+    data.write_bytes(bytes(data.stat().st_size))
+    assert np.isnan(track(Capture(measured), [0])).all()
 
 
 def test_frames_that_no_image_reaches_stay_unlabelled_and_a_users_file_stays(measured):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 pytest.importorskip("embreex")
 
 from csrd.errors import InputError
+from csrd.heatmap import beams
 from csrd.heatmap.capture import Capture, find_captures
 from csrd.heatmap.description import encode_json
 from csrd.heatmap.grid import Grid
@@ -169,6 +170,17 @@ def test_samples_pickle_small_and_stack(data, task):
         assert not isinstance(value, np.ndarray) or value.flags.writeable
     with pytest.raises(IndexError):
         samples[24]
+
+
+def test_shuffled_samples_of_many_captures_steer_and_average_once(data, monkeypatch):
+    samples = SemanticsFromHeatmap(find_captures(data)[:1] * 40, "true", 4, moving=True)
+    for index in range(0, 80, 2):
+        samples[index]
+    monkeypatch.delattr(Capture, "mean_responses")
+    monkeypatch.delattr(beams, "direction")
+    for index in range(1, 80, 2):
+        samples[index]
+    assert Capture(find_captures(data)[1]).heatmap(0).any()
 
 
 def test_the_baselines_beat_the_trivial_predictors(data):

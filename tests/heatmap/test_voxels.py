@@ -105,10 +105,10 @@ def test_what_is_behind_or_out_of_view_has_no_labels():
 def test_labels_come_back_from_their_file_in_any_order(tmp_path):
     labels = voxelise(GRID, {1: ball()})
     frames = {n: labels.where(np.arange(n % 7 * 380)) for n in range(3, 200)}
-    with closing(LabelWriter(tmp_path / "labels")) as writer:
+    with closing(LabelWriter(tmp_path / "labels", GRID)) as writer:
         for item in frames.items():
             writer.add(*item)
-    reader = LabelReader(tmp_path / "labels")
+    reader = LabelReader(tmp_path / "labels", GRID)
     for frame in np.random.default_rng(0).permutation(205):
         expected = frames.get(frame, frames[7])
         assert all(map(np.array_equal, reader.read(frame), expected))

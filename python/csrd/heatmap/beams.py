@@ -1,5 +1,7 @@
 """Forms heatmaps from the elements' impulse responses."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy.special import i0
 
@@ -13,6 +15,20 @@ _HALF_TAPS = 6
 _KAISER_BETA = 7.0
 
 
+@lru_cache(2)
+def _steering(
+    azimuths_deg: tuple[float, ...],
+    elevations_deg: tuple[float, ...],
+    coordinates_m: tuple[float, ...],
+    carrier_hz: float,
+) -> Complexes:
+    """Beam x element. A dataset's captures share these, which cost more than a heatmap."""
+    beams = direction(np.radians(azimuths_deg)[:, None], np.radians(elevations_deg))
+    elements_m = np.reshape(coordinates_m, (-1, 3))
+    lead = beams.reshape(-1, 3) @ elements_m.T * (2 * np.pi * carrier_hz / SPEED_OF_LIGHT)
+    return np.asarray(np.exp(-1j * lead) / len(elements_m), np.complex64)
+
+
 class Beamformer:
     """Steers plane waves with equal weights, scaled so that a path keeps its amplitude."""
 
@@ -21,9 +37,9 @@ class Beamformer:
     ) -> None:
         self.grid = grid
         azimuths_deg, elevations_deg, delays_s = grid.axes
-        beams = direction(np.radians(azimuths_deg)[:, None], np.radians(elevations_deg))
-        lead = beams.reshape(-1, 3) @ elements_m.T * (2 * np.pi * carrier_hz / SPEED_OF_LIGHT)
-        self._weights = (np.exp(-1j * lead) / len(elements_m)).astype(np.complex64)
+        self._weights = _steering(
+            tuple(azimuths_deg), tuple(elevations_deg), tuple(elements_m.flat), carrier_hz
+        )
         lag = (delays_s[:, None] - grid.first_delay_s) * tap_rate_hz - np.arange(taps)
         inside = np.maximum(1 - (lag / _HALF_TAPS) ** 2, 0)
         window = (inside > 0) * i0(_KAISER_BETA * np.sqrt(inside)) / i0(_KAISER_BETA)

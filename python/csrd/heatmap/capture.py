@@ -44,7 +44,10 @@ class Capture:
                 f"it has {carrier_hz}, {recording.channels} and {recording.sample_count} samples"
             )
         self.carrier_hz = carrier_hz
-        self.grid = sounder.grid(recording.sample_rate_hz)
+        try:
+            self.grid = sounder.grid(recording.sample_rate_hz)
+        except InputError as error:
+            raise InputError(f"{self.folder / DESCRIPTION}: {error}") from None
         self.frame_times_s: Floats = sounder.start_s + sounder.frame_period_s * np.arange(count)
         self.scan_times_s = np.array([scan.time_s for scan in self.description.lidar.scans])
         self.image_times_s = np.array([image.time_s for image in self.description.camera.images])
@@ -64,6 +67,9 @@ class Capture:
         """Impulse responses, as frame x element x tap."""
         taps = self.description.sounder.taps
         samples = self._recording.read(start * taps, stop * taps)
+        if not (finite := np.isfinite(samples.view(np.float32))).all():
+            frame = start + int(finite.all(1).argmin()) // taps
+            raise InputError(f"{self._recording.name}: frame {frame} has NaN or infinite samples")
         return samples.reshape(stop - start, taps, -1).swapaxes(1, 2)
 
     def mean_responses(self) -> Complexes:
@@ -97,6 +103,11 @@ class Capture:
             raise InputError(f"{self.folder / name}: {error.args[-1]}") from None
 
     @property
+    def is_simulated(self) -> bool:
+        """Only simulations have a truth, and only their power is calibrated."""
+        return (self.folder / TRUTH).exists()
+
+    @property
     def is_annotated(self) -> bool:
         """Whether `csrd heatmap annotate` has run on it."""
         return (self.folder / REGISTRATION).exists()
@@ -106,7 +117,19 @@ class Capture:
         """The annotator's results."""
         if not self.is_annotated:
             raise InputError(f"{self.folder} has no twin yet; run csrd heatmap annotate on it")
-        return read_json(self.folder / REGISTRATION, Registration)
+        found = read_json(self.folder / REGISTRATION, Registration)
+        images = self.description.camera.images
+        meshes = {(image.id, mesh.person) for image in images for mesh in image.meshes}
+        if not (
+            all((fit.image, fit.person) in meshes for fit in found.fits)
+            and found.labelled
+            and all(0 <= start < stop <= len(self) for start, stop in found.labelled)
+        ):
+            raise InputError(
+                f"{self.folder / REGISTRATION} is not of the meshes and frames that the capture "
+                "has now; run csrd heatmap annotate on it again"
+            )
+        return found
 
     @property
     def lidar_pose(self) -> Floats:
@@ -123,12 +146,11 @@ class Capture:
     def labelled_frames(self, source: LabelSet = "twin") -> Integers:
         """The frames that have labels. The twin has none where the images do not reach."""
         self._reader(source)
-        runs = self.registration.labelled if source == "twin" else [(0, len(self))]
-        return np.concatenate([np.arange(*run) for run in runs])
+        return np.concatenate([np.arange(*run) for run in self._runs(source)])
 
     def labels(self, frame: int, source: LabelSet = "twin") -> Labels:
         """A frame's moving objects: from the registered twin, the true pose, or by energy."""
-        runs = self.registration.labelled if source == "twin" else [(0, len(self))]
+        runs = self._runs(source)
         if not any(start <= frame < stop for start, stop in runs):
             shown = ", ".join(f"{start} to {stop - 1}" for start, stop in runs)
             raise InputError(f"{self.folder}: frame {frame} has no {source} labels; {shown} have")
@@ -137,6 +159,9 @@ class Capture:
     def scenery(self) -> Labels:
         """The true labels of all that stands still."""
         return self._reader("true").read(SCENERY)
+
+    def _runs(self, source: LabelSet) -> list[tuple[int, int]]:
+        return self.registration.labelled if source == "twin" else [(0, len(self))]
 
     def _reader(self, source: LabelSet) -> LabelReader:
         if source not in self._readers:
@@ -150,7 +175,7 @@ class Capture:
             if source == "strongest":
                 columns = (columns[0], *STRONGEST_COLUMNS, *columns[3:])
             path = self.folder / (TWIN_LABELS if source == "twin" else TRUE_LABELS)
-            self._readers[source] = LabelReader(path, columns)
+            self._readers[source] = LabelReader(path, self.grid, columns)
         return self._readers[source]
 
 

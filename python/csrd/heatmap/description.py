@@ -57,7 +57,7 @@ class Sounder(Sensor):
     azimuths: Count = 90
     elevations: Count = 50
     angle_step_deg: Positive = 1
-    delay_step_s: Positive = 6.25e-11
+    delay_step_s: Annotated[float, Meta(ge=1e-15, le=1e12)] = 6.25e-11
 
     def grid(self, tap_rate_hz: float) -> Grid:
         """The voxels of its heatmaps."""
@@ -106,6 +106,10 @@ class Image(Record):
     time_s: Finite
     labels: str | None = None
     meshes: list[BodyMesh] = msgspec.field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if len({mesh.person for mesh in self.meshes}) < len(self.meshes):
+            raise ValueError("each mesh of an image must have a `person` number of its own")
 
 
 class Camera(Sensor):

@@ -11,17 +11,21 @@ from csrd.heatmap.capture import Capture, LabelSet
 
 BREATHING_BAND_HZ = (0.1, 0.7)
 _BODY_DB = 10
+_NOWHERE = np.full(3, np.nan)
 _FRAMES_AT_ONCE = 128
 
 
 def track(capture: Capture, frames: Iterable[int]) -> Floats:
-    """The strongest mover's place in the world in each frame, from the heatmaps alone."""
+    """The strongest mover's place in the world in each frame, from the heatmaps alone.
+
+    It is NaN where nothing moves.
+    """
     still, places = capture.mean_responses(), []
     for frame in frames:
         moving = capture.beamformer.heatmap(capture.responses(frame, frame + 1)[0] - still)
         power = np.abs(moving) ** 2
         voxels = np.argwhere(power > power.max() * 10 ** (-_BODY_DB / 10))
-        centre = np.average(voxels, 0, power[tuple(voxels.T)])
+        centre = np.average(voxels, 0, power[tuple(voxels.T)]) if len(voxels) else _NOWHERE
         places.append(capture.grid.place(centre))
     return np.array(places)
 

@@ -21,12 +21,16 @@ from csrd.parallel import map_tasks
 
 
 class Summary(NamedTuple):
-    """What became of a capture. `skipped` counts its unusable meshes by cause."""
+    """What became of a capture. `skipped` counts its unusable meshes by cause.
+
+    `empty` counts the labelled frames in which every person is outside the heatmap.
+    """
 
     folder: Path
     frames: int
     registration: Registration
     skipped: Counter[str]
+    empty: int
 
     def __str__(self) -> str:
         labelled = sum(stop - start for start, stop in self.registration.labelled)
@@ -36,6 +40,7 @@ class Summary(NamedTuple):
             f"{len(self.registration.fits):,} meshes and "
             + (f"{markers} markers" if markers else "the stated poses")
             + (f"; left out {causes(self.skipped)}" if self.skipped else "")
+            + f"; in {self.empty:,} frames nobody is in the sounder's view" * (self.empty > 0)
         )
 
 
@@ -76,10 +81,12 @@ def annotate(folder: str | Path) -> Summary:
                 f"{folder}: at no frame's time is every person registered in neighbouring images"
                 + (f"; left out {causes(registrar.skipped)}" if registrar.skipped else "")
             )
-        with closing(LabelWriter(output.scratch / "labels")) as labels:
+        empty = 0
+        with closing(LabelWriter(output.scratch / "labels", capture.grid)) as labels:
             for frame in np.flatnonzero(known).tolist():
                 meshes = {n: twin.at(capture.frame_times_s[frame]) for n, twin in twins.items()}
-                labels.add(frame, voxelise(capture.grid, meshes))
+                labels.add(frame, crossed := voxelise(capture.grid, meshes))
+                empty += not len(crossed.voxel)
         edges = np.flatnonzero(np.diff(known, prepend=0, append=0)).tolist()
         registration = Registration(
             lidar_pose=registrar.poses.lidar_pose.tolist(),
@@ -90,7 +97,7 @@ def annotate(folder: str | Path) -> Summary:
         )
         output.add(TWIN_LABELS, output.scratch / "labels")
         output.add_text(REGISTRATION, encode_json(registration).decode())
-    return Summary(capture.folder, len(capture), registration, registrar.skipped)
+    return Summary(capture.folder, len(capture), registration, registrar.skipped, empty)
 
 
 def _attempt(folder: Path) -> list[Summary | InputError]:

@@ -110,6 +110,11 @@ def calibrate(capture: Capture, width_px: int) -> Extrinsics:
     if not (markers := description.markers):
         return Extrinsics(lidar, camera, 0)
 
+    if len(markers) < LEAST_MARKERS:
+        raise InputError(
+            f"{capture.folder / DESCRIPTION}: poses need {LEAST_MARKERS} markers, and it lists "
+            f"{len(markers)}. Add more, or list none to trust the stated poses"
+        )
     needed = max(LEAST_MARKERS, -(-len(markers) // 2))
 
     def require(count: int, where: str, check: str) -> None:

@@ -76,7 +76,9 @@ class Registrar:
             pixels = self._pixels.get((image.id, person), np.empty((0, 2)))
             rays = ray_of(pixels, self._width_px) @ camera[:3, :3].T
             clouds = [self._scans.points(index) for index in self._scans.around(image.time_s)]
-            if np.isfinite(pixels[:, 0]).sum() < LEAST_KEYPOINTS:
+            if not len(pixels):
+                self.skipped["no detection has the image's id and the person's track_id"] += 1
+            elif np.isfinite(pixels[:, 0]).sum() < LEAST_KEYPOINTS:
                 self.skipped[f"too few keypoints were detected (under {LEAST_KEYPOINTS})"] += 1
             elif not clouds:
                 self.skipped["no scan is near in time"] += 1

@@ -18,8 +18,8 @@ KINDS: tuple[str, ...] = ("none", *get_args(Kind))
 Sample = dict[str, Any]
 Captures = str | Path | Iterable[str | Path]
 
-# Each keeps about 15 MB of beam weights and labels.
-_MOST_OPEN = 16
+# Each keeps about 3 MB of labels and responses.
+_MOST_OPEN = 100
 
 
 class _Open(Capture):

@@ -85,7 +85,7 @@ class Recorder:
         scenery = voxelise(grid, still)
         with (
             closing(BulkWriter()) as samples,
-            closing(LabelWriter(self._folder / TRUE_LABELS, STRONGEST_COLUMNS)) as labels,
+            closing(LabelWriter(self._folder / TRUE_LABELS, grid, STRONGEST_COLUMNS)) as labels,
         ):
             labels.add(SCENERY, scenery, *[np.zeros_like(scenery.object)] * 2)
             samples.begin(str(path.with_suffix(".sigmf-data")))

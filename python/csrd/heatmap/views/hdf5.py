@@ -12,7 +12,7 @@ from csrd.errors import InputError
 from csrd.files.output import open_output, safe_stem
 from csrd.generation.estimate import free_space
 from csrd.heatmap.anatomy import PARTS
-from csrd.heatmap.capture import TRUTH, Capture, LabelSet, find_captures
+from csrd.heatmap.capture import Capture, LabelSet, find_captures
 from csrd.heatmap.description import encode_json
 from csrd.heatmap.labels import TYPES, Labels
 
@@ -69,7 +69,7 @@ def _fill(
 ) -> None:
     grid, description = capture.grid, capture.description
     file.attrs.update(
-        simulated=(capture.folder / TRUTH).exists(),
+        simulated=capture.is_simulated,
         subject=description.subject,
         placement=description.placement,
         carrier_hz=capture.carrier_hz,

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from csrd.arrays import Complexes, Floats
 from csrd.export.panels import ACCENT, INK, PAPER
-from csrd.heatmap.capture import TRUTH, Capture, LabelSet
+from csrd.heatmap.capture import Capture, LabelSet
 
 __all__ = ["ACCENT", "INK", "PAPER"]
 
@@ -39,18 +39,13 @@ def themed() -> AbstractContextManager[None]:
     return style.context(["default", settings | {"font.size": 9, "text.parse_math": False}])
 
 
-def is_simulated(capture: Capture) -> bool:
-    """Only simulations have a truth, and only their power is calibrated."""
-    return (capture.folder / TRUTH).parent.is_dir()
-
-
 def new_figure(
     capture: Capture, source: LabelSet, size_in: tuple[float, float], dpi: int
 ) -> Figure:
     """An empty one, with a heading."""
     figure = Figure(size_in, dpi)
     FigureCanvasAgg(figure)
-    kind = "Simulated RF heatmap" if is_simulated(capture) else "RF heatmap"
+    kind = "Simulated RF heatmap" if capture.is_simulated else "RF heatmap"
     name = "".join(c if c.isprintable() else "?" for c in capture.folder.resolve().name)
     shape = " \N{MULTIPLICATION SIGN} ".join(map(str, capture.grid.shape))
     top = 1 - 0.36 / size_in[1]
@@ -73,7 +68,7 @@ def magnitude_scale(top_db: float, range_db: float) -> ScalarMappable:
 
 def magnitude_bar(figure: Figure, box: Box, scale: ScalarMappable, capture: Capture) -> None:
     """A colour bar, in the capture's unit."""
-    label = f"Magnitude ({'dBm' if is_simulated(capture) else 'dB'})"
+    label = f"Magnitude ({'dBm' if capture.is_simulated else 'dB'})"
     figure.colorbar(scale, figure.add_axes(box), label=label, extend="both")
 
 
