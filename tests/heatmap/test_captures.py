@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 import sigmf
 import trimesh
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
@@ -404,6 +404,8 @@ def test_motion_capture_drives_a_person_for_as_long_as_it_lasts():
 
 @settings(max_examples=8)
 @given(st.integers(0, 2**32))
+@example(170)
+@example(203)
 def test_nobody_passes_through_a_wall_furniture_or_marker(seed):
     config = load_heatmap_config("activities", ["people.edge_m=0.03", "people.count=[1, 3]"])
     scene = draw_scene(config, seed, 1)

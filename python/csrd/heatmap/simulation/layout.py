@@ -83,10 +83,20 @@ def hang_markers(
     obstacles: Sequence[Mesh],
     trodden: shapely.Geometry,
 ) -> Iterator[Floats]:
-    """A centre at each range that has a place out of people's way, seen from every viewpoint."""
+    """Centres out of people's way, seen from every viewpoint: one a range, if there is space.
+
+    Each has a range of its own, so that the sounder tells their echoes apart. In a crowded scene
+    they take ranges in between, and then come closer in angle, until three quarters have a place.
+    """
     caster, hung = Caster(obstacles), np.empty((0, 3))
     around = np.vstack([np.eye(3), -np.eye(3), [0, 0, 0]]) * 2.5 * props.MARKER_RADIUS_M
-    for number, range_m in enumerate(ranges_m):
+    count, furthest_first_m = len(ranges_m), ranges_m[::-1]
+    for number, range_m in enumerate(
+        np.r_[ranges_m, furthest_first_m + 0.24, furthest_first_m + 0.12]
+    ):
+        wanted, apart_rad = (count, 0.2) if number < 2 * count else (count * 3 // 4, 0.12)
+        if len(hung) >= wanted:
+            return
         for attempt in range(_TRIES):
             # Left and right in turn, since markers far apart fix a pose best.
             azimuth = rng.uniform(-(attempt > _TRIES // 2), 1) * (-1) ** number * _AZIMUTH_RAD
@@ -96,7 +106,7 @@ def hang_markers(
             if (
                 centre[2] > 0.3
                 and (centre[2] > _HEADROOM_M or not shapely.contains_xy(trodden, *centre[:2]))
-                and (length(hung - towards) > 0.2).all()
+                and (length(hung - towards) > apart_rad).all()
                 and not caster.blocked(starts.reshape(-1, 3), ends.reshape(-1, 3)).any()
             ):
                 hung = np.vstack([hung, towards])

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from random import Random
 
 import numpy as np
@@ -115,17 +114,12 @@ def draw_scene(config: HeatmapConfig, seed: int, number: int) -> Scene:
         pieces, floor = scene.furniture.draw(rng.random), shapely.box(*low_xy, *high_xy)
         things += layout.furnish(rng, pieces, floor, taken, outdoors=kind == "yard")
 
-    # Each at a range of its own, so that the sounder tells their echoes apart.
     ranges_m = np.linspace(people.nearest_m - 0.3, people.furthest_m, scene.markers)
-    spare_m = ranges_m + 0.24  # For a crowded scene.
     viewpoints_m = np.array(
         [transmitter_m, *(each[:3, 3] for each in (pose, lidar_pose, camera_pose))]
     )
     obstacles = [thing.at(config.duration_s / 2) for thing in things]
-    hung = layout.hang_markers(
-        rng, np.r_[ranges_m, spare_m[::-1]], pose, viewpoints_m, obstacles, trodden
-    )
-    markers_m = list(islice(hung, scene.markers))
+    markers_m = list(layout.hang_markers(rng, ranges_m, pose, viewpoints_m, obstacles, trodden))
     things += map(props.marker, markers_m)
     return Scene(
         placement=placement,
