@@ -5,7 +5,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -16,8 +16,6 @@ from csrd.export.spectrogram import fit_stft, spectrogram
 from csrd.recording.discovery import find_frames
 from csrd.recording.reader import Annotation, open_recording
 from sigmf_files import NOISE_DBFS, RATE_HZ, add_tone, noise, write
-
-seeded = settings(derandomize=True, database=None, deadline=None)
 
 
 def record(folder, samples, fields=None):
@@ -30,7 +28,6 @@ def power_of(recording, size=512):
     return spectrogram(recording, view, fit_stft(view))
 
 
-@settings(seeded, max_examples=25)
 @given(
     count=st.integers(2000, 600_000),
     band=st.sampled_from([(0, 5e5), (-5e5, 5e5), (-123e3, 310e3)]),
@@ -99,7 +96,6 @@ def test_pillow_reads_back_every_pixel(shape):
     np.testing.assert_array_equal(Image.open(io.BytesIO(file)), pixels)
 
 
-@seeded
 @given(
     samples=st.lists(st.integers(0, 4_000_000), min_size=2, max_size=2).map(sorted),
     edges=st.lists(st.floats(0, 5e5), min_size=2, max_size=2).map(sorted),

@@ -2,13 +2,12 @@
 
 from collections import Counter
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from csrd.dataset.splits import SPLITS, frame_split, scenario_split
 
 
-@settings(derandomize=True, database=None)
 @given(st.integers(0, 10**7))
 def test_every_ten_scenarios_divide_exactly(ten):
     counts = Counter(scenario_split(10 * ten + place) for place in range(1, 11))

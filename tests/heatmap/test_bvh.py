@@ -216,7 +216,7 @@ def test_a_missing_or_huge_file_is_refused(tmp_path):
         load_bvh(path)
 
 
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=100)
 @given(st.integers(0, len(STROLL)), st.integers(0, 60), st.text("{}:-e9 \n", max_size=3))
 def test_a_damaged_file_loads_or_is_refused(tmp_path_factory, start, length, patch):
     try:

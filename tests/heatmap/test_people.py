@@ -57,7 +57,7 @@ def winding_number(triangles, point):
     return angles.sum() / math.tau
 
 
-@settings(max_examples=10, deadline=None, derandomize=True)
+@settings(max_examples=10)
 @given(st.integers(0, 10**6).map(random.Random).map(draw_build), st.floats(0.018, 0.03))
 @example(EXTREMES[0], 0.03)
 @example(EXTREMES[1], 0.03)
@@ -123,7 +123,7 @@ def test_motion_is_smooth_and_bones_keep_their_length(coarse, activity):
     assert np.array_equal(motion(-0.1).keypoints, points[0])
 
 
-@settings(max_examples=6, deadline=None, derandomize=True)
+@settings(max_examples=6)
 @given(st.floats(0.1, 2), st.floats(0.5, 4), st.floats(-math.pi, math.pi))
 @example(2.0, 0.5, 1.0)
 def test_a_walk_keeps_its_speed_route_and_footing(coarse, speed_m_s, length_m, heading_rad):
