@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1] / "python"
 # From the bottom up. A part may import those of its own layer and below.
 LAYERS = [
-    "errors arrays draws files tables workers cluster parallel",
+    "errors arrays decibels draws files tables workers cluster parallel",
     "waveforms propagation maps",
     "recording scenario payloads",
     "flowgraphs",

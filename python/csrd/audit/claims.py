@@ -11,11 +11,6 @@ Size = Annotated[float, Meta(ge=0, le=1e15)]
 Hertz = Annotated[float, Meta(ge=-1e15, le=1e15)]
 
 
-def ratio(decibels: float) -> float:
-    """A power ratio from decibels."""
-    return float(10 ** (decibels / 10))
-
-
 def _extension(name: str) -> str:
     return f"csrd:{name}"
 

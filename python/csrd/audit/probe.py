@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from csrd.arrays import Samples
-from csrd.audit.claims import Header, ratio
+from csrd.audit.claims import Header
+from csrd.decibels import ratio
 
 Read = Callable[[int, int], Samples]
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from csrd.audit.background import Known, box_of, mirror_share, spread_of
-from csrd.audit.claims import Burst, Claims, ratio
+from csrd.audit.claims import Burst, Claims
 from csrd.audit.edges import band_errors, time_errors
 from csrd.audit.probe import Region
 from csrd.audit.readings import Meter, Reading
+from csrd.decibels import ratio
 
 # A narrow strip sees a small error and is seldom reached by a neighbour; a wide one is sensitive.
 _STRIPS = (1 / 4, 1 / 10)

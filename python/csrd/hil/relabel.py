@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft, signal
 
 from csrd.arrays import Samples
+from csrd.decibels import ratio, stored_db
 from csrd.hil import marker
 from csrd.hil.burst import GUARD, level
 from csrd.hil.listener import Heard
@@ -38,14 +39,6 @@ class _Mapping(NamedTuple):
 
     def frequency(self, cycles: float) -> float:
         return cycles / self.stretch + self.offset
-
-
-def _db(ratio: float) -> float:
-    return round(10 * math.log10(ratio), 4)
-
-
-def _ratio(db: float) -> float:
-    return float(10 ** (db / 10))
 
 
 def _noise_power(guards: list[Samples]) -> float:
@@ -89,8 +82,8 @@ def _annotation(
     if excess > 20 * own_noise * math.sqrt(width / count) and width * count > 8:
         gain = excess / _box_power(rows[0], first, first + count, *cycles[:2])
     full_band = sent["csrd:snr_full_band_db"] + top["csrd:noise_power_dbfs"]
-    power = gain * _ratio(full_band)
-    others = power * max(_ratio(-sent["csrd:sinr_db"]) - _ratio(-sent["csrd:snr_db"]), 0)
+    power = gain * ratio(full_band)
+    others = power * max(ratio(-sent["csrd:sinr_db"]) - ratio(-sent["csrd:snr_db"]), 0)
     heard = rows[1][round(start) : round(stop)].view(np.float32)
     start = max(start, 0)
     result = sent | dict(
@@ -104,15 +97,15 @@ def _annotation(
         "core:sample_start": round(start),
         "core:sample_count": max(round(stop) - round(start), 1),
         "csrd:start_s": start / radio.rate_hz,
-        "csrd:snr_db": _db(power / (noise * width)),
-        "csrd:snr_full_band_db": _db(power / noise),
-        "csrd:sinr_db": _db(power / (noise * width + others)),
+        "csrd:snr_db": stored_db(power / (noise * width)),
+        "csrd:snr_full_band_db": stored_db(power / noise),
+        "csrd:sinr_db": stored_db(power / (noise * width + others)),
         "csrd:clipped": sent["csrd:clipped"] or bool(np.any(np.abs(heard) >= 0.999)),
     }
     for key in ("power_dbm", "mirror_band_hz", "mirror_db", "carrier_phase_rad", "snr_gain_db"):
         result.pop(f"csrd:{key}", None)
     if radio.full_scale_dbm is not None:
-        result["csrd:power_dbm"] = _db(power) + radio.full_scale_dbm
+        result["csrd:power_dbm"] = stored_db(power) + radio.full_scale_dbm
     return result
 
 
@@ -131,7 +124,7 @@ def _played_front_end(
         tones.append((0, dc["level_db"] - stages["headroom_db"]))
     if tones:
         moved = [
-            (mapping.frequency(hz / rate_hz) * rate_hz, db + _db(gain_over_noise))
+            (mapping.frequency(hz / rate_hz) * rate_hz, db + stored_db(gain_over_noise))
             for hz, db in tones
         ]
         stages["spurs"] = {"tones": moved, "sample_rate_hz": rate_hz}
@@ -159,7 +152,7 @@ def relabel(heard: Heard, scene: Scene, radio: Radio) -> Scene:
             raise UnusableError("frames that a channel did not hear")
         gain = float(head.power_gains[channel] + tail.power_gains[channel]) / 2 * sent_level**2
         top, centre_hz = document["global"], document["captures"][0]["core:frequency"]
-        noise = own_noise + gain * _ratio(top["csrd:noise_power_dbfs"]) * bool(sent.any())
+        noise = own_noise + gain * ratio(top["csrd:noise_power_dbfs"]) * bool(sent.any())
         rows, noises = (sent, row[first:end]), (own_noise, noise)
         annotations = [
             _annotation(each, top, centre_hz, rows, mapping, radio, gain, noises)
@@ -173,7 +166,7 @@ def relabel(heard: Heard, scene: Scene, radio: Radio) -> Scene:
             "csrd:antennas": len(heard.samples),
             "csrd:sample_count": end - first,
             "csrd:monitored_band_hz": [-radio.rate_hz / 2, radio.rate_hz / 2],
-            "csrd:noise_power_dbfs": _db(noise),
+            "csrd:noise_power_dbfs": stored_db(noise),
             "csrd:front_end": _played_front_end(top, mapping, gain / noise),
             "csrd:emitters": [
                 {k: v for k, v in each.items() if k != "power_dbm"} for each in top["csrd:emitters"]

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from csrd import __version__
 from csrd.arrays import Floats
+from csrd.decibels import stored_db
 from csrd.heatmap import description as described
 from csrd.heatmap.capture import STRONGEST_COLUMNS, TRUE_LABELS, TRUTH
 from csrd.heatmap.description import DESCRIPTION, encode_json
@@ -109,7 +110,7 @@ class Recorder:
             "core:extensions": EXTENSIONS,
             "csrd:sample_count": len(self._frame_times_s) * sounder.taps,
             "csrd:full_scale_dbm": 0,
-            "csrd:noise_power_dbfs": round(10 * np.log10(sounder.noise_mw), 4),
+            "csrd:noise_power_dbfs": stored_db(sounder.noise_mw),
             "csrd:xxh3_64": digest.hexdigest(),
         }
         captures = [{"core:sample_start": 0, "core:frequency": sounder.carrier_hz}]
