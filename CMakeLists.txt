@@ -6,6 +6,7 @@ project(gr-csrd VERSION ${version} LANGUAGES CXX)
 
 option(CSRD_WERROR "Treat compiler warnings as errors" OFF)
 option(CSRD_BLOCKS_ONLY "Do not install the csrd library, the command or the examples" OFF)
+option(CSRD_INSTALL_REQUIREMENTS "In a Python environment, install the dependencies with pip" ON)
 set(CSRD_PYTHON_DIR "" CACHE STRING "Where Python packages go, absolute or under the prefix")
 
 if(NOT CMAKE_BUILD_TYPE)

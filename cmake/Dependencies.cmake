@@ -1,8 +1,8 @@
 function(csrd_missing what)
     message(FATAL_ERROR
         "gr-csrd needs ${what}, which was not found.\n"
-        "  Debian, Ubuntu: apt install gnuradio-dev libfftw3-dev libhwy-dev pybind11-dev "
-        "python3-dev pkg-config\n"
+        "  Debian, Ubuntu: apt install gnuradio gnuradio-dev libfftw3-dev libhwy-dev "
+        "pybind11-dev python3-dev pkg-config\n"
         "  conda:          conda env create -f environment.yml\n"
         "  automatically:  ./run csrd demo\n"
         "If it is installed elsewhere, add its prefix to CMAKE_PREFIX_PATH. To read and convert "
@@ -25,6 +25,9 @@ if(NOT Gnuradio_FOUND OR NOT TARGET gnuradio::gnuradio-fft)
 endif()
 message(STATUS "Found GNU Radio ${Gnuradio_VERSION}: ${Gnuradio_DIR}")
 
+if(NOT Python_EXECUTABLE AND EXISTS "${CMAKE_INSTALL_PREFIX}/pyvenv.cfg")
+    set(Python_EXECUTABLE "${CMAKE_INSTALL_PREFIX}/bin/python")
+endif()
 # The first Python on PATH is often not the one that GNU Radio was built for.
 if(NOT Python_EXECUTABLE)
     file(STRINGS "${Gnuradio_CONFIG}" python_line REGEX "set\\(PYTHON_EXECUTABLE ")

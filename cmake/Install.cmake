@@ -57,11 +57,50 @@ foreach(example IN LISTS examples)
     install(FILES "${file}" DESTINATION "${data_dir}/gnuradio/examples/csrd")
 endforeach()
 
-if(NOT SKBUILD)
-    install(DIRECTORY python/csrd DESTINATION "${python_dir}" PATTERN __pycache__ EXCLUDE)
-    # The command must start the Python that the bindings were built for.
-    file(READ apps/csrd command)
-    string(REPLACE "/usr/bin/env python3" "${Python_EXECUTABLE}" command "${command}")
-    file(WRITE "${PROJECT_BINARY_DIR}/csrd" "${command}")
-    install(PROGRAMS "${PROJECT_BINARY_DIR}/csrd" DESTINATION bin)
+# A script must start the Python that the bindings were built for. In a wheel, pip sees to that.
+function(csrd_install_script source name)
+    file(READ "${source}" script)
+    if(SKBUILD)
+        set(folder "${SKBUILD_SCRIPTS_DIR}")
+    else()
+        set(folder bin)
+        string(REPLACE "/usr/bin/env python3" "${Python_EXECUTABLE}" script "${script}")
+    endif()
+    file(WRITE "${PROJECT_BINARY_DIR}/${name}" "${script}")
+    install(PROGRAMS "${PROJECT_BINARY_DIR}/${name}" DESTINATION "${folder}")
+endfunction()
+
+# The virtual or conda environment that this Python belongs to, if any.
+execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c [[
+import os, sys
+if sys.prefix != sys.base_prefix or os.path.isdir(sys.prefix + "/conda-meta"):
+    print(os.path.realpath(sys.prefix), end="")
+]]
+    OUTPUT_VARIABLE python_environment COMMAND_ERROR_IS_FATAL ANY)
+
+# Launchers belong only in an environment on top of the system's GNU Radio. Anywhere else they
+# could overwrite the real programs.
+file(REAL_PATH "${CMAKE_INSTALL_PREFIX}" prefix)
+file(REAL_PATH "${Gnuradio_DIR}" gnuradio_dir)
+if(gnuradio_dir MATCHES "^/usr/lib" AND python_environment
+        AND (SKBUILD OR prefix STREQUAL python_environment))
+    csrd_install_script(apps/grc-launcher grcc)
+    csrd_install_script(apps/grc-launcher gnuradio-companion)
+endif()
+
+if(SKBUILD)
+    return()
+endif()
+
+install(DIRECTORY python/csrd DESTINATION "${python_dir}" PATTERN __pycache__ EXCLUDE)
+csrd_install_script(apps/csrd csrd)
+
+execute_process(COMMAND "${Python_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/cmake/requirements.py"
+    OUTPUT_FILE "${PROJECT_BINARY_DIR}/requirements.txt" COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+    apps/csrd apps/grc-launcher cmake/requirements.py pyproject.toml)
+if(CSRD_INSTALL_REQUIREMENTS)
+    configure_file(cmake/InstallRequirements.cmake.in InstallRequirements.cmake @ONLY)
+    install(SCRIPT "${PROJECT_BINARY_DIR}/InstallRequirements.cmake")
 endif()

@@ -27,25 +27,6 @@ create_conda_environment() {
         "${specs[@]}"
 }
 
-install_debian_packages() {
-    local package missing=() sudo=()
-    for package in "${packages[@]}"; do
-        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
-            missing+=("$package")
-    done
-    ((${#missing[@]})) || return 0
-    if ((EUID)); then
-        sudo=(sudo)
-        say "sudo is needed to install ${missing[*]}"
-        sudo true || fail "have an administrator run: apt-get install ${missing[*]}"
-    fi
-    say "installing ${missing[*]} (a few minutes, once)"
-    # One unreachable third-party source should not stop the installation.
-    "${sudo[@]}" apt-get update -qq || true
-    quietly "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install --yes \
-        --no-install-recommends -o DPkg::Lock::Timeout=600 "${missing[@]}"
-}
-
 create_debian_environment() {
     type -P apt-get >/dev/null ||
         fail "install micromamba, mamba or conda; without one, only Debian and Ubuntu are supported"
@@ -53,7 +34,8 @@ create_debian_environment() {
         /usr/bin/python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
             fail "this system is older than Debian 12 and Ubuntu 24.04; install micromamba instead"
     fi
-    install_debian_packages
+    source "$root/cmake/apt.sh"
+    install_debian_packages "${packages[@]}" || fail "Debian's packages could not be installed"
     say "creating a virtual environment in $prefix"
     quietly /usr/bin/python3 -m venv --clear --system-site-packages "$prefix"
 }
@@ -65,17 +47,7 @@ set_up_system() {
 
 set_up_python() {
     say "installing Python packages"
-    python - "$root/pyproject.toml" >"$state/requirements.txt" <<'EOF'
-import sys, tomllib, numpy
-with open(sys.argv[1], "rb") as file:
-    project = tomllib.load(file)["project"]
-extras = project["optional-dependencies"]
-print(*project["dependencies"], *extras["dask"], *extras["heatmap"], *extras["dev"], sep="\n")
-# GNU Radio's bindings were compiled for this major version.
-print(f"numpy=={numpy.__version__.split('.')[0]}.*")
-if numpy.__version__.startswith("1."):
-    print("pyarrow<26")  # Later ones need NumPy 2, but do not declare it.
-EOF
+    python "$root/cmake/requirements.py" dask heatmap dev >"$state/requirements.txt"
     quietly python -m pip install --disable-pip-version-check -r "$state/requirements.txt"
 
     # The library runs from the checkout, so that edits to it need no build.
