@@ -64,7 +64,8 @@ tests:
     script:
       - python -c "import csrd; assert csrd.__version__ == '${{ version }}'"
       - csrd demo
-      - grcc -o . "$PREFIX/share/gnuradio/examples/csrd/generator.grc"
+      # A process of grcc's outlives it, and must not write into a folder that is being removed.
+      - PYTHONDONTWRITEBYTECODE=1 grcc -o . "$PREFIX/share/gnuradio/examples/csrd/generator.grc"
 
 about:
   summary: Labelled radio datasets for machine learning, generated with GNU Radio
