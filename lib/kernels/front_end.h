@@ -21,7 +21,9 @@ struct place {
 class chain {
 public:
     /// Levels are relative to `reference_power`, the input's power on one antenna.
-    explicit chain(double reference_power = 1) : d_reference_power(reference_power) {}
+    explicit chain(double reference_power = 1) : d_reference_power(reference_power) {
+        d_stages.reserve(16);
+    }
 
     void add(const iq_imbalance_settings& settings);
     void add(const dc_offset_settings& settings);

@@ -7,12 +7,12 @@
 namespace gr::csrd::kernels {
 namespace {
 
-constexpr int half_length = 16; // Of each level's filter.
-constexpr int grid = 32;        // Steps from 0 to a level's Nyquist frequency.
-constexpr int span = 8;         // Of the interpolator between levels.
+constexpr int half_length = phase_noise_source::half_length;
+constexpr int grid = 32; // Steps from 0 to a level's Nyquist frequency.
+constexpr int span = 8;  // Of the interpolator between levels.
 
 // Takes the mask with the logarithms of its offsets.
-double level_db(const std::vector<std::array<double, 2>>& mask, double log_hz) {
+double level_at(const std::vector<std::array<double, 2>>& mask, double log_hz) {
     const auto above =
         std::ranges::find_if(mask, [=](const auto& point) { return point[0] > log_hz; });
     if (above == mask.begin() || above == mask.end())
@@ -28,7 +28,8 @@ double crossover(double f) {
 }
 
 struct grid_point {
-    double log_frequency;
+    float log_frequency;
+    float amplitudes[2][2]; // Of a level's share, by whether it is the top one and the bottom one.
     std::array<float, half_length + 1> taps; // From the middle, in turns, for a unit amplitude.
 };
 
@@ -36,7 +37,12 @@ const auto& grid_points() {
     static const auto points = [] {
         std::array<grid_point, grid + 1> result;
         for (int k = 0; k <= grid; ++k) {
-            result[k].log_frequency = std::log(0.5 * k / grid);
+            const double f = 0.5 * k / grid;
+            result[k].log_frequency = std::log(f);
+            for (const bool top : {false, true})
+                for (const bool bottom : {false, true})
+                    result[k].amplitudes[top][bottom] = std::sqrt(
+                        std::max(0.0, (top ? 1 : crossover(f)) - (bottom ? 0 : crossover(4 * f))));
             for (int n = 0; n <= half_length; ++n)
                 result[k].taps[n] = std::cos(pi * n * k / grid) / (k % grid ? grid : 2 * grid) *
                                     kaiser(n / (half_length + 1.0), 2.5) / (2 * pi);
@@ -57,23 +63,22 @@ phase_noise_source::phase_noise_source(const phase_noise_settings& s) {
             refuse("mask offsets must ascend, but ", s.mask[i][0], " follows ", s.mask[i - 1][0]);
     }
     auto mask = s.mask;
-    for (auto& point : mask) point[0] = std::log(point[0]);
+    for (auto& point : mask) point = {std::log(point[0]), point[1] * std::numbers::ln10 / 20};
+    d_levels.reserve(12);
     for (double hz = rate("sample_rate_hz", s.sample_rate_hz);; hz /= 4) {
         const bool top = d_levels.empty(), bottom = hz * 0.06 <= s.mask[0][0];
         const double log_hz = std::log(hz);
-        std::vector<float> taps(2 * half_length + 1);
-        for (int k = 0; k <= grid; ++k) {
-            const double f = 0.5 * k / grid;
-            const double share = (top ? 1 : crossover(f)) - (bottom ? 0 : crossover(4 * f));
-            if (share <= 0) continue;
-            const grid_point& point = grid_points()[k];
-            const float amplitude = std::sqrt(share * hz) *
-                                    amplitude_ratio(level_db(mask, point.log_frequency + log_hz));
-            for (int n = 0; n <= half_length; ++n)
-                taps[half_length + n] += amplitude * point.taps[n];
+        float half[half_length + 1] = {};
+        for (const grid_point& point : grid_points()) {
+            if (point.amplitudes[top][bottom] == 0) continue;
+            const float exponent = level_at(mask, point.log_frequency + log_hz) + log_hz / 2;
+            const float amplitude = point.amplitudes[top][bottom] * std::exp(exponent);
+            for (int n = 0; n <= half_length; ++n) half[n] += amplitude * point.taps[n];
         }
-        std::copy_n(taps.rbegin(), half_length, taps.begin());
-        d_levels.push_back({taps, stream_key(s.seed, phase_noise_role + d_levels.size()), {}});
+        level& made = d_levels.emplace_back();
+        made.key = stream_key(s.seed, phase_noise_role + d_levels.size() - 1);
+        for (int n = 0; n <= half_length; ++n)
+            made.taps[half_length + n] = made.taps[half_length - n] = half[n];
         if (bottom) break;
     }
 }

@@ -4,6 +4,8 @@
 
 #include <gnuradio/csrd/impairments.h>
 
+#include <array>
+
 namespace gr::csrd::kernels {
 
 /// Phase noise with any mask, as a sum of shaped noises that each run at a quarter of the rate of
@@ -11,6 +13,8 @@ namespace gr::csrd::kernels {
 /// can be made without those before it.
 class phase_noise_source {
 public:
+    static constexpr int half_length = 16; // Of each level's filter.
+
     explicit phase_noise_source(const phase_noise_settings& settings);
 
     /// Turns at most a tile of samples. Here `first` may be any index.
@@ -18,7 +22,7 @@ public:
 
 private:
     struct level {
-        std::vector<float> taps;
+        std::array<float, 2 * half_length + 1> taps;
         uint64_t key;
         std::vector<float> phase; // In turns.
         int64_t first = 0, end = 0;

@@ -36,7 +36,10 @@ std::vector<sample> band_filter(double step, double offset) {
 upconverter::upconverter(double origin, double step, double offset, const oscillator& carrier)
     : d_clock(origin, within("input rate over output rate", step, 1e-7, 16)), d_carrier(carrier),
       d_band_filter(band_filter(step, within("offset over output rate", offset, -0.5, 0.5))),
-      d_margin(span / 2 + d_band_filter.size() / 2 + std::ceil(lanes * step) + 1) {}
+      d_margin(span / 2 + d_band_filter.size() / 2 + std::ceil(lanes * step) + 1) {
+    if (offset == 0)
+        for (const sample& tap : d_band_filter) d_real_filter.push_back(tap.real());
+}
 
 void upconverter::add(tape& in, int64_t zero, int64_t first, int count, planes sum) {
     tile filtered, resampled;
@@ -44,8 +47,13 @@ void upconverter::add(tape& in, int64_t zero, int64_t first, int count, planes s
     in_runs(d_clock, first, count, [&](int64_t from, int outputs, int64_t interval, int intervals) {
         planes source = in.at(zero + interval + span / 2);
         if (!d_band_filter.empty()) {
-            const int ahead = d_band_filter.size() / 2;
-            convolve(d_band_filter, source + (ahead - span), intervals + span, filtered);
+            source = source + (std::ssize(d_band_filter) / 2 - span);
+            if (d_real_filter.empty()) {
+                convolve(d_band_filter, source, intervals + span, filtered);
+            } else {
+                convolve(d_real_filter, source.re, intervals + span, filtered.re);
+                convolve(d_real_filter, source.im, intervals + span, filtered.im);
+            }
             source = filtered + span;
         }
         interpolator().expand(source.re, intervals, run);

@@ -27,6 +27,7 @@ private:
     sample_clock d_clock;
     oscillator d_carrier;
     std::vector<sample> d_band_filter; // Stops what would pass the output's Nyquist frequency.
+    std::vector<float> d_real_filter;  // The same, if it is real: a quarter of the work.
     int d_margin;
 };
 

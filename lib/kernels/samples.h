@@ -54,8 +54,9 @@ public:
     planes extend(int64_t count) {
         const size_t needed = d_end + count - d_begin + slack;
         if (d_re.size() < needed) {
-            d_re.resize(needed);
-            d_im.resize(needed);
+            const size_t spare = std::min<size_t>(needed, tile_size); // For the next few pushes.
+            d_re.resize(needed + spare);
+            d_im.resize(needed + spare);
         }
         d_end += count;
         return at(d_end - count);

@@ -86,14 +86,20 @@ void Quantise(float levels, planes x, int count, const std::function<void(int)>&
 
 constexpr int unroll = slack / lanes; // Independent sums hide the adder's latency.
 
+// Unaligned loads are the limit. Taps a vector apart read the same vectors, so they go together.
 void ConvolveReal(std::span<const float> taps, const float* in, int count, float* out) {
+    const int length = taps.size();
     for (int n = 0; n < count; n += unroll * width) {
-        VF sums[unroll] = {Zero(df), Zero(df), Zero(df), Zero(df)};
-        const float* from = in + n;
-        for (const float tap : taps) {
-            for (int part = 0; part < unroll; ++part)
-                sums[part] = MulAdd(all(tap), load(from + part * width), sums[part]);
-            --from;
+        VF sums[unroll] = {Zero(df), Zero(df), Zero(df), Zero(df)}, seen[unroll];
+        for (int phase = 0; phase < std::min(width, length); ++phase) {
+            for (int part = 1; part < unroll; ++part)
+                seen[part - 1] = load(in + n - phase + part * width);
+            for (int k = phase; k < length; k += width) {
+                for (int part = unroll - 1; part > 0; --part) seen[part] = seen[part - 1];
+                seen[0] = load(in + n - k);
+                for (int part = 0; part < unroll; ++part)
+                    sums[part] = MulAdd(all(taps[k]), seen[part], sums[part]);
+            }
         }
         for (int part = 0; part < unroll; ++part) store(sums[part], out + n + part * width);
     }
@@ -123,7 +129,29 @@ void Phasors(const float* turns, int count, planes out) {
     for (int n = 0; n < count; n += width) store(phasor(load(turns + n)), out + n);
 }
 
+// Without drift, every vector of the tone is the first one, turned.
+void mix_steady(oscillator carrier, int64_t first, planes x, int count, planes sum) {
+    alignas(64) uint32_t words[width];
+    for (int lane = 0; lane < width; ++lane) words[lane] = carrier.frequency * lane >> 32;
+    const VC unit = phasor(word_turns(Load(du, words)));
+    const VC along{Mul(unit.re, all(carrier.gain)), Mul(unit.im, all(carrier.gain))};
+    float re[tile_size / width], im[tile_size / width];
+    for (int done = 0; done < count; done += tile_size) {
+        const int vectors = (std::min(count - done, tile_size) + width - 1) / width;
+        alignas(64) uint32_t phases[tile_size / width];
+        for (int i = 0; i < (vectors + width - 1) / width * width; ++i)
+            phases[i] = (carrier.phase + carrier.frequency * (first + done + i * width)) >> 32;
+        for (int i = 0; i < vectors; i += width)
+            store(phasor(word_turns(Load(du, phases + i))), planes{re, im} + i);
+        for (int i = 0, n = done; i < vectors; ++i, n += width) {
+            const VC tone = times(along, {all(re[i]), all(im[i])});
+            store(times_add(load(x + n), tone, load(sum + n)), sum + n);
+        }
+    }
+}
+
 void Mix(oscillator carrier, int64_t first, planes x, int count, planes sum) {
+    if (carrier.half_drift == 0) return mix_steady(carrier, first, x, count, sum);
     for (int n = 0; n < count; n += width) {
         const uint64_t index = first + n;
         const uint64_t mean_frequency = carrier.frequency + carrier.half_drift * index;

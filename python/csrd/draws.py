@@ -5,10 +5,10 @@ import math
 from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, cached_property, partial
 from itertools import accumulate
 from random import Random
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import xxhash
 from pydantic import BaseModel, ConfigDict, Field
@@ -35,15 +35,38 @@ class Section(BaseModel):
     )
 
 
+@cache
+def _plain_type(model: type[Section]) -> type:
+    properties = {key: value for key, value in vars(model).items() if isinstance(value, property)}
+    return type(
+        model.__name__, (), properties | {"__iter__": lambda self: iter(vars(self).items())}
+    )
+
+
+def plain(value: T) -> T:
+    """A config as ordinary objects, for hot loops: pydantic makes each read five times slower."""
+    if isinstance(value, list):
+        return cast(T, list(map(plain, value)))
+    if not isinstance(value, Section):
+        return value
+    copy = _plain_type(type(value))()
+    for key, field in value:
+        setattr(copy, key, plain(field))
+    return cast(T, copy)
+
+
 class Draw(Generic[T]):
     """A distribution. `spec` is how a config spells it, and `ends` holds its extreme values."""
-
-    __slots__ = ("draw", "ends", "spec")
 
     def __init__(self, spec: object, ends: Sequence[T], draw: Callable[[Uniform], T]) -> None:
         self.spec = spec
         self.ends = ends
         self.draw = draw
+
+    @cached_property
+    def greatest(self: "Draw[float]") -> float:
+        """The largest magnitude that it takes."""
+        return max(map(abs, self.ends))
 
     @property
     def is_range(self) -> bool:

@@ -4,7 +4,8 @@ import atexit
 import os
 import queue
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any, Self
 
@@ -48,16 +49,27 @@ def _only(kind: Any, among: list[Any]) -> Any:
     return found[0]
 
 
+@contextmanager
+def _without_preemption() -> Iterator[None]:
+    """Threads started here, once woken, let the running block finish its buffer first."""
+    with ExitStack() as stack:
+        with suppress(AttributeError, OSError):  # Only Linux has this policy.
+            if os.sched_getscheduler(0) == os.SCHED_OTHER:
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+                stack.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
+        yield
+
+
 class Runner:
     """One long-lived graph, whose recordings go to `store`. Use it in a `with` statement."""
 
     def __init__(self, store: Store, flowgraph: Flowgraph | None = None) -> None:
         self._events: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
-        self._process = os.getpid()
+        self._process, self._pending = os.getpid(), 0
         self._graph = build(flowgraph) if flowgraph else generator(config="", folder="")
         own = [block for block in vars(self._graph).values() if hasattr(block, "to_basic_block")]
         self._source = _only(blocks.scenario_source, own)
-        _only(blocks.sigmf_sink, own).redirect(store, self._events.put)
+        _only(blocks.sigmf_sink, own).redirect(store, self._report, is_last_reader=not flowgraph)
         self.block_ids = {block.to_basic_block().unique_id() for block in own}
         for block in own:
             if isinstance(block, gr.block) and block.output_signature().max_streams() == 1:
@@ -66,7 +78,8 @@ class Runner:
     def __enter__(self) -> Self:
         _watch()
         _running.add(self)
-        self._graph.start()
+        with _without_preemption():
+            self._graph.start()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -84,13 +97,25 @@ class Runner:
         """Makes `run` raise."""
         self._events.put(error)
 
+    def _report(self, error: Exception | None) -> None:
+        self._pending -= error is None
+        if error or not self._pending:  # Waking the caller costs more than a short scenario.
+            self._events.put(error)
+
     def run(self, plans: Sequence[Scenario], timeout_s: float | None = None) -> None:
-        """Returns when the store has taken all recordings of these plans."""
+        """Returns when the store has taken all recordings of these plans.
+
+        It gives up when a whole `timeout_s` passes in which no scenario ends.
+        """
+        self._pending = waiting = len(plans)
         self._source.submit(plans)
-        for plan in plans:
+        while waiting:
             try:
-                error = self._events.get(timeout=timeout_s)
+                if error := self._events.get(timeout=timeout_s):
+                    raise error
+                return
             except queue.Empty:
-                error = RunError(f"the flowgraph stalled on scenario {plan.number}")
-            if error:
-                raise error
+                if self._pending == waiting:
+                    stalled = plans[-waiting].number
+                    raise RunError(f"the flowgraph stalled on scenario {stalled}") from None
+                waiting = self._pending or 1

@@ -5,6 +5,7 @@ import itertools
 import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from csrd.errors import InputError
 from csrd.export.categories import categories
 from csrd.pytorch.items import Item
 from csrd.recording.memory import MemoryStore, RenderedFrame
-from csrd.recording.metadata import annotations
+from csrd.recording.metadata import measured
 from csrd.scenario.config import Config
 from csrd.scenario.loading import load_config
 from csrd.scenario.plan import Scenario
@@ -120,7 +121,7 @@ class SceneStream(IterableDataset):
                         break
                 runner.run(plans)
                 frames, store.frames = store.frames, []
-                return [_item(frame, labels) for frame in frames]
+                return _items(frames, labels)
 
             while items := _uncollected(render):
                 yield from items
@@ -137,24 +138,36 @@ def _uncollected(make: Callable[[], list[Item]]) -> list[Item]:
             gc.enable()
 
 
-def _item(frame: RenderedFrame, labels: dict[str, int]) -> Item:
-    plan = frame.plan
-    notes = annotations(plan, frame.reports[0])
-    boxes = [
-        (
-            note["core:sample_start"],
-            note["core:sample_start"] + note["core:sample_count"],
-            note["core:freq_lower_edge"] - plan.centre_hz,
-            note["core:freq_upper_edge"] - plan.centre_hz,
-        )
-        for note in notes
-    ]
-    return Item(
-        iq=torch.from_numpy(frame.samples.T),
-        boxes=torch.from_numpy(np.array(boxes, np.float64).reshape(-1, 4)),
-        labels=torch.from_numpy(np.array([labels[note["core:label"]] for note in notes], np.int64)),
-        snr_db=torch.from_numpy(np.array([note["csrd:snr_db"] for note in notes], np.float32)),
-        sample_rate_hz=plan.sample_rate_hz,
-        scenario=plan.number,
-        receiver=1,
+def _rows(frame: RenderedFrame, labels: dict[str, int]) -> list[tuple[float, ...]]:
+    """Each burst's box, label and SNR, in order of start. Edges round as SigMF's do."""
+    plan, report, rows = frame.plan, frame.reports[0], []
+    for burst, heard in zip(plan.bursts, report["bursts"], strict=True):
+        start, stop, _, snr_db = measured(plan, report, heard)
+        lower_hz = plan.centre_hz + heard["lower_hz"] - plan.centre_hz
+        upper_hz = plan.centre_hz + heard["upper_hz"] - plan.centre_hz
+        label = labels[plan.emitters[burst.emitter].member.name]
+        rows.append((start, stop, lower_hz, upper_hz, label, snr_db))
+    return sorted(rows, key=itemgetter(0))
+
+
+def _items(frames: list[RenderedFrame], labels: dict[str, int]) -> list[Item]:
+    rows = [_rows(frame, labels) for frame in frames]
+    table = np.array(list(itertools.chain.from_iterable(rows)), np.float64).reshape(-1, 6)
+    boxes, classes, snrs_db = (
+        table[:, :4].copy(),
+        table[:, 4].astype(np.int64),
+        table[:, 5].astype(np.float32),
     )
+    spans = itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(map(len, rows))]))
+    return [
+        {
+            "iq": torch.from_numpy(frame.samples.T),
+            "boxes": torch.from_numpy(boxes[own]),
+            "labels": torch.from_numpy(classes[own]),
+            "snr_db": torch.from_numpy(snrs_db[own]),
+            "sample_rate_hz": frame.plan.sample_rate_hz,
+            "scenario": frame.plan.number,
+            "receiver": 1,
+        }
+        for frame, own in zip(frames, spans, strict=True)
+    ]

@@ -1,9 +1,13 @@
 """What the datasets yield, and how it is batched."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
+import numpy as np
 import torch
+
+from csrd.recording.memory import allocate
 
 
 class Item(TypedDict):
@@ -27,16 +31,17 @@ def collate(items: Sequence[Item]) -> dict[str, Any]:
 
     Bursts stay in lists with one tensor a frame, and the other fields become tensors.
     """
-    shapes = [tuple(item["iq"].shape) for item in items]
+    shapes = [item["iq"].shape for item in items]
+    size = (len(items), *map(max, zip(*shapes, strict=True)))
+    iq = torch.from_numpy(allocate(math.prod(size)).reshape(size))
     if len(set(shapes)) == 1:
-        iq = torch.stack([item["iq"] for item in items])
+        torch.stack([item["iq"] for item in items], out=iq)
     else:
-        iq = torch.zeros(len(items), *map(max, zip(*shapes, strict=True)), dtype=torch.complex64)
-        for padded, item, (samples, antennas) in zip(iq, items, shapes, strict=True):
+        for padded, item, (samples, antennas) in zip(iq.zero_(), items, shapes, strict=True):
             padded[:samples, :antennas] = item["iq"]
     return {
         "iq": iq,
-        "shape": torch.tensor(shapes),
+        "shape": torch.from_numpy(np.array(shapes, np.int64)),
         "boxes": [item["boxes"] for item in items],
         "labels": [item["labels"] for item in items],
         "snr_db": [item["snr_db"] for item in items],

@@ -1,8 +1,7 @@
 """Keeps the generator's frames in memory."""
 
 import weakref
-from collections import defaultdict, deque
-from functools import partial
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -22,19 +21,22 @@ class RenderedFrame(NamedTuple):
 
 
 # The allocator gives large blocks back to the system, and faulting them in again costs a third as
-# much as filling them. So those of frames that nobody holds any more are kept, by size.
-_POOLED_SAMPLES = range(1 << 15, 1 << 20)
-_spare: defaultdict[int, deque[Samples]] = defaultdict(partial(deque, maxlen=16))
+# much as filling them. So those that nobody holds any more are kept, by size.
+_POOLED_SAMPLES = range(1 << 15, (1 << 24) + 1)
+_SPARE_SAMPLES = 1 << 24
+_spare: dict[int, deque[Samples]] = {}
 
 
-def _allocate(antennas: int, count: int) -> Samples:
-    if antennas * count not in _POOLED_SAMPLES:
-        return np.empty((antennas, count), np.complex64)
-    size = 1 << (antennas * count - 1).bit_length()
-    memory = _spare[size].pop() if _spare[size] else np.empty(size, np.complex64)
-    samples = np.frombuffer(memory.data, np.complex64, antennas * count)
-    weakref.finalize(samples, _spare[size].append, memory).atexit = False
-    return samples.reshape(antennas, count)
+def allocate(count: int) -> Samples:
+    """Room for samples, which holds whatever it held before."""
+    if count not in _POOLED_SAMPLES:
+        return np.empty(count, np.complex64)
+    size = 1 << (count - 1).bit_length()
+    spare = _spare.setdefault(size, deque(maxlen=min(_SPARE_SAMPLES // size, 16)))
+    memory = spare.pop() if spare else np.empty(size, np.complex64)
+    samples = np.frombuffer(memory.data, np.complex64, count)
+    weakref.finalize(samples, spare.append, memory).atexit = False
+    return samples
 
 
 class MemoryStore:
@@ -46,7 +48,9 @@ class MemoryStore:
     def begin(self, plan: Scenario, receiver: int, antenna: int) -> None:
         """Makes room for a frame at its first antenna."""
         if antenna == 0:
-            samples = _allocate(plan.receivers[receiver].antennas, plan.sample_count)
+            samples = allocate(plan.receivers[receiver].antennas * plan.sample_count).reshape(
+                -1, plan.sample_count
+            )
             self.frames.append(RenderedFrame(plan, receiver, samples, []))
         self._rest = self.frames[-1].samples[antenna]
 

@@ -43,26 +43,31 @@ def _emitters(plan: Scenario, receiver: int) -> list[dict[str, Any]]:
     return described
 
 
+def measured(plan: Scenario, report: Report, heard: Report) -> tuple[int, int, float, float]:
+    """A burst's first sample, the one after its last, the noise in its band in mW, and its SNR."""
+    start = round(heard["start"])
+    noise_mw = report["noise_mw"] / plan.sample_rate_hz * (heard["upper_hz"] - heard["lower_hz"])
+    return start, max(round(heard["stop"]), start + 1), noise_mw, _db(heard["power_mw"] / noise_mw)
+
+
 def annotations(plan: Scenario, report: Report) -> list[dict[str, Any]]:
     """One annotation a burst, in order of start."""
-    noise_mw_hz = report["noise_mw"] / plan.sample_rate_hz
     result = []
     for number, (burst, heard) in enumerate(zip(plan.bursts, report["bursts"], strict=True), 1):
         member = plan.emitters[burst.emitter].member
-        start = round(heard["start"])
+        start, stop, noise_mw, snr_db = measured(plan, report, heard)
         power_mw = heard["power_mw"]
-        noise_mw = noise_mw_hz * (heard["upper_hz"] - heard["lower_hz"])
         result.append(
             {
                 "core:sample_start": start,
-                "core:sample_count": max(round(heard["stop"]) - start, 1),
+                "core:sample_count": stop - start,
                 "core:freq_lower_edge": plan.centre_hz + heard["lower_hz"],
                 "core:freq_upper_edge": plan.centre_hz + heard["upper_hz"],
                 "core:label": member.name,
                 "csrd:family": member.family,
                 "csrd:burst": number,
                 "csrd:emitter": burst.emitter + 1,
-                "csrd:snr_db": _db(power_mw / noise_mw),
+                "csrd:snr_db": snr_db,
                 "csrd:snr_full_band_db": _db(power_mw / report["noise_mw"]),
                 "csrd:sinr_db": _db(power_mw / (noise_mw + heard["interference_mw"])),
                 "csrd:power_dbm": _db(power_mw),

@@ -107,7 +107,7 @@ def _centre_one(job: Job, index: int, rate_hz: float, samples: int) -> tuple[Sig
         )
     if filled < 0.99 and not signal.waveform.most_blocks:  # Long blocks are stretched to fill.
         signal = signal.at_rate(signal.waveform.rate_hz * filled)
-        train = [Slot(start / filled, blocks, offset * filled) for start, blocks, offset in train]
+        train = [Slot(s.start_s / filled, s.blocks, s.offset_hz * filled) for s in train]
     return signal, moved(train, 0, -(signal.channels - 1) * signal.spacing_hz / 2)
 
 

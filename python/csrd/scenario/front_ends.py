@@ -72,12 +72,12 @@ def draw_oscillator(
 
 def greatest_shift_hz(config: Config, centre_hz: float, duration_s: float) -> float:
     """A bound on how far two oscillators can move a burst."""
-    return sum(
-        max(map(abs, each.offset_ppm.ends)) * 1e-6 * centre_hz
-        + max(map(abs, each.drift_hz_s.ends)) * duration_s
-        for each in (config.transmitters.front_end.carrier, config.receivers.front_end.carrier)
-        if each
-    )
+    total_hz = 0.0
+    for each in (config.transmitters.front_end.carrier, config.receivers.front_end.carrier):
+        if each:
+            offset_hz = each.offset_ppm.greatest * 1e-6 * centre_hz
+            total_hz += offset_hz + each.drift_hz_s.greatest * duration_s
+    return total_hz
 
 
 def draw_receiver(

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from random import Random
-from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from csrd.scenario.config import PASSBAND, Config
 from csrd.scenario.plan import Settings
@@ -18,7 +18,7 @@ class DoesNotFitError(Exception):
     """The drawn emitters need more than the config's frame offers."""
 
 
-class Signal(NamedTuple):
+class Signal(msgspec.Struct, frozen=True):
     """An emitter before it has a place. Its carrier is that of its lowest channel."""
 
     member: ModulationClass
@@ -55,12 +55,10 @@ class Signal(NamedTuple):
 
     def at_rate(self, rate_hz: float) -> "Signal":
         """The same signal, faster or slower."""
-        return Signal(
-            self.member, msgspec.structs.replace(self.waveform, rate_hz=rate_hz), *self[2:]
-        )
+        return replace(self, waveform=replace(self.waveform, rate_hz=rate_hz))
 
 
-class Slot(NamedTuple):
+class Slot(msgspec.Struct, frozen=True, order=True):
     """The place of one burst."""
 
     start_s: float
@@ -68,7 +66,7 @@ class Slot(NamedTuple):
     offset_hz: float
 
 
-class Layout(NamedTuple):
+class Layout(msgspec.Struct, frozen=True):
     """A frame's size, its emitters, and the slots of each."""
 
     sample_rate_hz: float
@@ -77,7 +75,7 @@ class Layout(NamedTuple):
     slots: list[list[Slot]]
 
 
-class Job(NamedTuple):
+class Job(msgspec.Struct, frozen=True):
     """What there is to place."""
 
     config: Config
@@ -104,7 +102,7 @@ class Job(NamedTuple):
 
     @property
     def _clock_error(self) -> float:
-        return 1e-6 * max(map(abs, self.config.receivers.front_end.clock_offset_ppm.ends))
+        return 1e-6 * self.config.receivers.front_end.clock_offset_ppm.greatest
 
 
 def usable_band(config: Config) -> tuple[float, float]:
@@ -154,4 +152,4 @@ def end_s(signal: Signal, slots: list[Slot]) -> float:
 
 def moved(train: list[Slot], start_s: float, offset_hz: float) -> list[Slot]:
     """A transmission at its place."""
-    return [Slot(start + start_s, blocks, offset + offset_hz) for start, blocks, offset in train]
+    return [Slot(s.start_s + start_s, s.blocks, s.offset_hz + offset_hz) for s in train]

@@ -2,7 +2,7 @@
 
 import math
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from csrd.propagation import atmosphere, tdl
 from csrd.propagation.loss import SPEED_OF_LIGHT, free_space_loss_db
@@ -10,13 +10,8 @@ from csrd.scenario.channel_config import ChannelConfig
 from csrd.scenario.config import RayTracingConfig
 from csrd.scenario.plan import Settings
 
-
-class Way(NamedTuple):
-    """A link's propagation: the channel block's settings, and what the metadata adds."""
-
-    channel: Settings
-    delay_s: float
-    parameters: dict[str, Any]
+# A link's propagation: the channel block's settings, its delay, and what the metadata adds.
+Way = tuple[Settings, float, dict[str, Any]]
 
 
 class Surroundings:
@@ -29,9 +24,9 @@ class Surroundings:
         self._weather = None
         if config.weather and not self._indoor:
             self._weather = {key: value.draw(rng.random) for key, value in config.weather}
-        self.greatest_delay_s = max(self._scale.distance_m.ends) / SPEED_OF_LIGHT
+        self.greatest_delay_s = self._scale.distance_m.greatest / SPEED_OF_LIGHT
         moving = set(config.profile.ends) != {"awgn"}
-        self.greatest_doppler_hz = moving * max(config.speed_m_s.ends) * centre_hz / SPEED_OF_LIGHT
+        self.greatest_doppler_hz = moving * config.speed_m_s.greatest * centre_hz / SPEED_OF_LIGHT
 
     def draw(self, carrier_hz: float) -> Way:
         """One link."""
@@ -61,7 +56,7 @@ class Surroundings:
             channel["tx_correlation"] = config.tx_correlation.draw(uniform)
             channel["rx_correlation"] = config.rx_correlation.draw(uniform)
             channel["seed"] = self._rng.getrandbits(63)
-        return Way(channel, distance_m / SPEED_OF_LIGHT, drawn)
+        return channel, distance_m / SPEED_OF_LIGHT, drawn
 
     def _paths(self, profile: str, drawn: dict[str, Any]) -> Settings:
         config, uniform = self._config, self._rng.random
@@ -97,11 +92,11 @@ class MappedSurroundings:
     greatest_delay_s = 4000 / SPEED_OF_LIGHT
 
     def __init__(self, config: RayTracingConfig, centre_hz: float) -> None:
-        self.greatest_doppler_hz = 2 * max(config.speed_m_s.ends) * centre_hz / SPEED_OF_LIGHT
+        self.greatest_doppler_hz = 2 * config.speed_m_s.greatest * centre_hz / SPEED_OF_LIGHT
 
     def draw(self, carrier_hz: float) -> Way:
         """A link with no paths yet."""
-        return Way({}, 0, {})
+        return {}, 0, {}
 
 
 def _weather_db(weather: dict[str, float], distance_m: float, hz: float) -> float:

@@ -6,7 +6,7 @@ from random import Random
 
 import msgspec
 
-from csrd.draws import Draw, constant, pick, stream, weighted
+from csrd.draws import Draw, constant, pick, plain, stream, weighted
 from csrd.errors import InputError
 from csrd.maps.town import ENVIRONMENTS
 from csrd.scenario import cspb
@@ -42,7 +42,7 @@ class Planner:
 
     def __init__(self, config: Config, seed: int = 0) -> None:
         self.config = config
-        self.seed = seed
+        self.seed, self._plain = seed, plain(config)
         self._stream = partial(stream, seed)
         shares = class_shares(config.classes)
         self.inputs = Inputs(config)
@@ -51,7 +51,7 @@ class Planner:
 
     def plan(self, number: int) -> Scenario:
         """The plan of a scenario, counted from 1."""
-        if self.config.cspb:
+        if self._plain.cspb:
             return self._challenge_file(number)
         try:
             return self._draw(number, self._stream(number))
@@ -59,7 +59,7 @@ class Planner:
             raise InputError(f"scenario {number} does not fit its frame: {error}") from None
 
     def _draw(self, number: int, rng: Random) -> Scenario:
-        config, uniform = self.config, rng.random
+        config, uniform = self._plain, rng.random
         centre_hz = config.frame.centre_hz.draw(uniform)
         count = config.transmitters.count.draw(uniform) * (uniform() >= config.frame.empty_share)
         members = [self._draw_class(uniform) for _ in range(count)]
@@ -114,7 +114,7 @@ class Planner:
             )
             bursts += self._bursts(rng, index, signal, slots)
         plan = Scenario(
-            config=config,
+            config=self.config,
             dataset_seed=self.seed,
             input_files=self.inputs.files,
             number=number,
@@ -135,14 +135,14 @@ class Planner:
         return plan
 
     def _challenge_file(self, number: int) -> Scenario:
-        config, rng = self.config, self._stream(f"{number}/file")
+        config, rng = self._plain, self._stream(f"{number}/file")
         assert config.cspb
         assert config.frame.sample_count
         group = (number - 1) // config.cspb.group_size + 1
         samples = config.frame.sample_count.draw(self._stream(f"{group}/length").random)
         emitters, bursts, receiver = cspb.draw_file(config.cspb, number, samples, self._stream)
         return Scenario(
-            config=config,
+            config=self.config,
             dataset_seed=self.seed,
             input_files=self.inputs.files,
             number=number,
@@ -158,7 +158,7 @@ class Planner:
 
     def _draw_map(self, number: int) -> str | None:
         """From a stream of its own, so that the share does not change the other scenarios."""
-        config = self.config.ray_tracing
+        config = self._plain.ray_tracing
         if not config.share or (uniform := self._stream(f"{number}/map").random)() >= config.share:
             return None
         if self.inputs.maps:
@@ -166,7 +166,7 @@ class Planner:
         return config.towns.draw(uniform) if config.towns else pick(uniform, list(ENVIRONMENTS))
 
     def _signal(self, member: ModulationClass, rng: Random, budget: float) -> Signal:
-        config, hopping = self.config, self.config.placement.hopping
+        config, hopping = self._plain, self._plain.placement.hopping
         channels = hopping.channels.draw(rng.random) if rng.random() < hopping.share else 1
         antennas = config.transmitters.antennas.draw(rng.random)
         request = Request(member, config.waveforms, rng, antennas, budget / channels**2)
@@ -184,7 +184,7 @@ class Planner:
         snr_db: Draw[float] | None,
     ) -> tuple[Link, ...]:
         offset_hz, drift = draw_oscillator(
-            self.config.transmitters.front_end.carrier, rng, carrier_hz
+            self._plain.transmitters.front_end.carrier, rng, carrier_hz
         )
         links = []
         for receiver in receivers:

@@ -45,11 +45,15 @@ def qam(order: int, gray: bool) -> Points:
     return np.where(outer, folded_i + 1j * folded_q, points).astype(np.complex64)
 
 
+@cache
+def _ring(size: int) -> NDArray[np.complex128]:
+    return np.exp(1j * np.pi * (np.arange(1, 2 * size, 2) / size))
+
+
 def rings(sizes: Sequence[int], radii: Sequence[float]) -> Points:
     """Rings from the inside out, each anticlockwise from half a step above angle 0."""
-    angles = [(2 * k + 1) / size for size in sizes for k in range(size)]
-    points: Points = np.repeat(radii, sizes) * np.exp(1j * np.pi * np.array(angles))
-    return points.astype(np.complex64)
+    scaled = [radius * _ring(size) for size, radius in zip(sizes, radii, strict=True)]
+    return np.concatenate(scaled, dtype=np.complex64, casting="same_kind")
 
 
 def mirrored(quadrant: Sequence[complex], i_bit: int, q_bit: int) -> Points:

@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+from msgspec.structs import replace
+
 from csrd.waveforms.alphabets import draw_points
 from csrd.waveforms.constellations import Points
 from csrd.waveforms.waveform import REAL_SWING, Modulator, Request, Waveform, draw_space_time_code
@@ -33,7 +35,7 @@ def design(request: Request, points: Points | None = None) -> Waveform:
     if points is None:
         points, described = draw_points(member, request.rng, config.gray_share)
     drawn, code = draw_space_time_code(
-        request._replace(antennas=1) if family in _ONE_ANTENNA else request
+        replace(request, antennas=1) if family in _ONE_ANTENNA else request
     )
     drawn |= {"rolloff": rolloff, "span": span}
     if member.alphabet in ("PSK", "DQPSK"):

@@ -76,15 +76,20 @@ def design_ofdm(request: Request) -> Waveform:
         count = min(math.ceil(config.pilots.draw(uniform) * scale), size // 4, len(used) - 9)
     places = [(2 * pilot + 1) * len(used) // (2 * count) for pilot in range(count)]
     window = math.ceil(prefix / 2 * (1 - uniform())) if uniform() < config.window_share else 0
+    data, pilots = used, []
+    if places:
+        is_data = np.ones(len(used), bool)
+        is_data[places] = False
+        data, pilots = used[is_data], used[places].tolist()
     drawn = {
         "fft_size": size,
         "cyclic_prefix": prefix,
         "window": window,
-        "pilots": used[places].tolist(),
+        "pilots": pilots,
     }
     return _waveform(
         request,
-        drawn | {"subcarriers": np.delete(used, places) if places else used},
+        drawn | {"subcarriers": data},
         drawn | {"guards": guards, "dc_null": dc_null},
         size=size,
         edges=(int(used[0]), int(used[-1])),

@@ -3,7 +3,7 @@
 import math
 from enum import IntEnum
 from random import Random
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import msgspec
 
@@ -25,7 +25,7 @@ class Modulator(IntEnum):
     ANALOG = 4
 
 
-class Request(NamedTuple):
+class Request(msgspec.Struct, frozen=True):
     """Asks for one emitter's waveform."""
 
     member: ModulationClass

@@ -5,86 +5,96 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gnuradio import gr
 
 from csrd.errors import RunError
 from csrd.recording.manifest import claim_folder, describe
 from csrd.recording.writer import DatasetWriter, Samples, Store
 from csrd.scenario.plan import Scenario
 
-from .csrd_python import read_tag
-from .scenario_source import RECORD_KEY
+from .csrd_python import frame_sink
+
+Notify = Callable[[Exception | None], None]
 
 
-class sigmf_sink(gr.sync_block):
-    """Writes the generator's frames, with their labels, as a SigMF dataset in `folder`."""
+class _Cutter:
+    """Cuts the stream into recordings."""
 
-    def __init__(self, folder: str) -> None:
-        super().__init__("sigmf_sink", [np.complex64], None)
-        self._folder = Path(folder).expanduser()
+    def __init__(self, folder: Path) -> None:
+        self.store: Store | None = None
+        self.notify: Notify | None = None
+        self.is_last_reader = False
+        self._folder = folder
         self._writer: DatasetWriter | None = None
-        self._store: Store | None = None
-        self._notify: Callable[[Exception | None], None] | None = None
         self._left = 0
 
-    def redirect(self, store: Store, notify: Callable[[Exception | None], None]) -> None:
-        """Sends recordings to `store`, and calls `notify` after each scenario or with an error."""
-        self._store, self._notify = store, notify
-
-    def work(self, input_items: Any, _: Any) -> int:
-        """Cuts the input into recordings."""
+    def take(self, data: memoryview, starts: list[tuple[int, Any]]) -> bool:
         try:
-            self._take(input_items[0])
+            self._cut(np.frombuffer(data, np.complex64), dict(starts))
         except Exception as error:
-            if not self._notify:
+            if not self.notify:
                 raise
-            self._notify(error)
-            return -1
-        return len(input_items[0])
+            self.notify(error)
+            return False
+        return True
 
-    def stop(self) -> bool:
+    def finish(self) -> None:
         """Drops a scenario that was cut short."""
         if self._writer:
             self._writer.close()
-            self._writer = self._store = None
-        return True
+            self._writer = self.store = None
 
-    def _take(self, samples: Samples) -> None:
-        read, done = self.nitems_read(0), 0
-        tags = iter(self.get_tags_in_window(0, 0, len(samples), RECORD_KEY))
+    def _cut(self, samples: Samples, starts: dict[int, Any]) -> None:
+        done = 0
         while done < len(samples):
             if self._left == 0:
-                tag = next(tags, None)
-                self._begin(read_tag(tag.value) if tag and tag.offset == read + done else None)
-            assert self._store
-            count = min(self._left, len(samples) - done)
-            self._store.write(samples[done : done + count])
-            done += count
-            self._left -= count
+                self._begin(starts.get(done))
+            assert self.store
+            part = samples[done : done + self._left]
+            self.store.write(part)
+            done += len(part)
+            self._left -= len(part)
             if self._left == 0:
-                self._store.end(self._segment.report)
+                self.store.end(self._segment.report)
                 self._end()
 
     def _begin(self, segment: Any) -> None:
-        if segment is None or segment.burst >= 0 or segment.receiver < 0:
+        if segment is None or segment.burst >= 0 or (receiver := segment.receiver) < 0:
             raise RunError(
                 "the SigMF sink got samples that are not the start of a frame; "
                 "outside the generator, use the SigMF recorder"
             )
         self._segment, self._left = segment, segment.length
         plan: Scenario = segment.plan
-        receiver, antenna = segment.receiver, segment.antenna
-        last = (receiver + 1, antenna + 1) == (len(plan.receivers), segment.antennas)
+        antenna = segment.antenna
+        last = receiver + 1 == len(plan.receivers) and antenna + 1 == plan.receivers[-1].antennas
         self._finishing = plan.number if last else None
-        if not self._store:
+        if not self.store:
             claim_folder(self._folder, describe(plan.config, plan.dataset_seed, plan.input_files))
-            self._store = self._writer = DatasetWriter(self._folder)
-        self._store.begin(plan, receiver, antenna)
+            self.store = self._writer = DatasetWriter(self._folder)
+        self.store.begin(plan, receiver, antenna)
 
     def _end(self) -> None:
         if self._finishing is None:
             return
         if self._writer:
             self._writer.publish(range(self._finishing, self._finishing + 1))
-        if self._notify:
-            self._notify(None)
+        if self.is_last_reader:
+            self._segment.release_plan()
+        if self.notify:
+            self.notify(None)
+
+
+class sigmf_sink(frame_sink):
+    """Writes the generator's frames, with their labels, as a SigMF dataset in `folder`."""
+
+    def __init__(self, folder: str) -> None:
+        self._cutter = _Cutter(Path(folder).expanduser())
+        super().__init__(self._cutter.take, self._cutter.finish)
+
+    def redirect(self, store: Store, notify: Notify, *, is_last_reader: bool = False) -> None:
+        """Sends recordings to `store`, and calls `notify` after each scenario or with an error.
+
+        If no other block reads plans later, old tags need not keep them for the collector to walk.
+        """
+        self._cutter.store, self._cutter.notify = store, notify
+        self._cutter.is_last_reader = is_last_reader

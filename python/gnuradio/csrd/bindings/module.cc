@@ -1,5 +1,6 @@
 #include "convert.h"
 #include "error_watch.h"
+#include "frame_sink.h"
 
 #include <gnuradio/csrd/block.h>
 #include <gnuradio/csrd/path_finder.h>
@@ -35,6 +36,7 @@ void bind_block(py::module& module, const char* name) {
 // The last owner may be a scheduler thread, which does not hold the interpreter's lock.
 std::shared_ptr<py::object> share(py::object object) {
     return {new py::object(std::move(object)), [](py::object* held) {
+                if (!*held) return delete held;
                 if (!Py_IsInitialized()) return;
                 py::gil_scoped_acquire lock;
                 delete held;
@@ -50,6 +52,10 @@ pmt::pmt_t scenario_tag(py::object plan) {
     return to_tag(record);
 }
 
+py::object& plan_of(const segment& record) {
+    return *static_cast<py::object*>(record.scene->origin.get());
+}
+
 void bind_segment(py::module& module) {
     py::class_<segment>(module, "segment", "The record in one of the generator's tags.")
         .def_readonly("length", &segment::length)
@@ -61,11 +67,18 @@ void bind_segment(py::module& module) {
         .def_readonly("span", &segment::span)
         .def_readonly("lower_hz", &segment::lower_hz)
         .def_readonly("upper_hz", &segment::upper_hz)
-        .def_property_readonly(
-            "plan",
-            [](const segment& s) { return *static_cast<py::object*>(s.scene->origin.get()); })
+        .def_property_readonly("plan", [](const segment& s) { return plan_of(s); })
+        .def(
+            "release_plan", [](const segment& s) { plan_of(s) = {}; },
+            "Lets go of the plan in every record of this scenario.")
         .def_property_readonly(
             "report", [](const segment& s) { return s.report ? write(*s.report) : py::none(); });
+    py::class_<frame_sink, gr::sync_block, gr::block, gr::basic_block, std::shared_ptr<frame_sink>>(
+        module, "frame_sink")
+        .def(py::init([](py::object take, py::object finish) {
+            return gnuradio::make_block_sptr<frame_sink>(share(std::move(take)),
+                                                         share(std::move(finish)));
+        }));
     module.def("scenario_tag", scenario_tag, "The tag value that carries a plan.");
     module.def("read_tag", from_tag, "The segment in a `csrd` tag's value, or None.");
 }
