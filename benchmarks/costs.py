@@ -27,14 +27,18 @@ def run_measured(command: list[str]) -> resource.struct_rusage:
     return usage
 
 
-def generate(arguments: list[str], scenarios: int) -> Cost:
+def generate(arguments: list[str], scenarios: int, *, coco: bool = False) -> Cost:
     with tempfile.TemporaryDirectory() as folder:
-        usage = run_measured(["csrd", "generate", *arguments, "-n", str(scenarios), "-o", folder])
-        samples = sum(file.stat().st_size // 8 for file in Path(folder).rglob("*.sigmf-data"))
-    return Cost(samples, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+        data = f"{folder}/data"
+        commands = [["generate", *arguments, "-n", str(scenarios), "-o", data]]
+        commands += [["coco", data, "-o", f"{folder}/coco"]] * coco
+        usages = [run_measured(["csrd", *command]) for command in commands]
+        samples = sum(file.stat().st_size // 8 for file in Path(data).rglob("*.sigmf-data"))
+    cpu_s = sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    return Cost(samples, cpu_s, max(usage.ru_maxrss for usage in usages) / 1024)
 
 
-def steady_cost(arguments: list[str], scenarios: int, start_up: int = 16) -> Cost:
+def steady_cost(arguments: list[str], scenarios: int, *, coco: bool = False) -> Cost:
     """The cost of `scenarios` more than a run that is just long enough to start every worker."""
-    small, large = generate(arguments, start_up), generate(arguments, start_up + scenarios)
+    small, large = (generate(arguments, count, coco=coco) for count in (16, 16 + scenarios))
     return Cost(large.samples - small.samples, large.cpu_s - small.cpu_s, large.peak_mb)

@@ -10,11 +10,12 @@ from ratios import compare, parser
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("-n", type=int, default=200, help="scenarios timed")
+    arguments.add_argument("--coco", action="store_true", help="go on to COCO images")
     options, passed_on = arguments.parse_known_args()
     peaks_mb = []
 
     def ours() -> float:
-        cost = steady_cost([options.config, *passed_on], options.n)
+        cost = steady_cost([options.config, *passed_on], options.n, coco=options.coco)
         peaks_mb.append(cost.peak_mb)
         return cost.samples / cost.cpu_s
 

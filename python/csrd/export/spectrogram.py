@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from csrd.errors import InputError
@@ -94,7 +93,7 @@ def spectrogram(
             # Windows stop at the ends, where padding would splatter a strong signal.
             starts = np.maximum(np.minimum(starts, recording.sample_count - length), 0)
             samples = recording.read(int(starts[0]), int(starts[-1]) + length)[:, channel]
-            segments = sliding_window_view(samples, length)[starts - starts[0]]
+            segments = _segments(np.ascontiguousarray(samples), starts - starts[0], length)
             used = padded[: len(starts)]
             np.multiply(segments.view(np.float32), window, out=used[:, :length].view(np.float32))
             used[:, length:] = 0
@@ -108,6 +107,16 @@ def spectrogram(
             for tap_bins, tap_weights in zip(bins, weights, strict=True):
                 strip += power.take(tap_bins, axis=1) * tap_weights
     return image.T
+
+
+def _segments(
+    samples: NDArray[np.complex64], starts: NDArray[np.intp], length: int
+) -> NDArray[np.complex64]:
+    """A row from each start. Evenly spaced ones need no copy."""
+    shape, size = (len(samples) - length + 1, length), samples.itemsize
+    every: NDArray[np.complex64] = np.ndarray(shape, samples.dtype, samples, strides=(size, size))
+    step = int(starts[-1]) // max(len(starts) - 1, 1)
+    return every[::step] if step and (np.diff(starts) == step).all() else every[starts]
 
 
 def _row_weights(view: View, fft_size: int) -> tuple[NDArray[np.intp], NDArray[np.float32]]:

@@ -7,9 +7,10 @@ larger than memory. Direct writes wait for the disk, so a thread does them.
 import fcntl
 import mmap
 import os
+import threading
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from queue import SimpleQueue
 
 _CHUNK_BYTES = 2 << 20
 _CHUNKS = 4
@@ -18,25 +19,52 @@ _BLOCK_BYTES = 4096
 _LEAST_DIRECT_BYTES = 128 << 10
 
 
-def _write_chunk(path: str, offset: int, chunk: memoryview, size: int) -> None:
-    with open(path, "r+b" if offset else "xb", buffering=0) as file:
-        padded = size
-        if size >= _LEAST_DIRECT_BYTES:
+# A file, where in it the bytes go, and the bytes.
+_Job = tuple[str, int, memoryview]
+
+
+def _write_all(file: int, offset: int, data: memoryview) -> None:
+    while data:
+        done = os.pwrite(file, data, offset)
+        offset, data = offset + done, data[done:]
+
+
+def _write_chunk(path: str, offset: int, data: memoryview) -> None:
+    file = os.open(path, os.O_WRONLY | (0 if offset else os.O_CREAT | os.O_EXCL), 0o666)
+    try:
+        whole = 0
+        if len(data) >= _LEAST_DIRECT_BYTES:
             with suppress(OSError, AttributeError):  # Not every file system has direct writes.
                 fcntl.fcntl(file, fcntl.F_SETFL, os.O_DIRECT)
-                padded += -size % _BLOCK_BYTES
-        done = 0
-        while done < padded:
-            done += os.pwrite(file.fileno(), chunk[done:padded], offset + done)
-        if padded > size:
-            file.truncate(offset + size)
+                whole = len(data) - len(data) % _BLOCK_BYTES
+            if whole:
+                _write_all(file, offset, data[:whole])
+                fcntl.fcntl(file, fcntl.F_SETFL, 0)
+        _write_all(file, offset + whole, data[whole:])
+    finally:
+        os.close(file)
+
+
+def _serve(jobs: SimpleQueue[_Job | None], outcomes: SimpleQueue[OSError | None]) -> None:
+    for job in iter(jobs.get, None):
+        try:
+            _write_chunk(*job)
+            outcomes.put(None)
+        except OSError as error:
+            outcomes.put(error)
 
 
 class BulkWriter:
     """Writes one new file after another. An error surfaces in a later call, or in `flush`."""
 
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1)
+        # An executor's futures would cost as much as a small recording's metadata.
+        self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._outcomes: SimpleQueue[OSError | None] = SimpleQueue()
+        self._thread = threading.Thread(
+            target=_serve, args=(self._jobs, self._outcomes), daemon=True
+        )
+        self._thread.start()
         memory = mmap.mmap(-1, _CHUNKS * _CHUNK_BYTES, flags=mmap.MAP_PRIVATE)
         with suppress(OSError, AttributeError):  # Huge pages are far quicker to pin for the disk.
             memory.madvise(mmap.MADV_HUGEPAGE)
@@ -44,9 +72,8 @@ class BulkWriter:
         self._chunks = deque(
             whole[at : at + _CHUNK_BYTES] for at in range(0, len(whole), _CHUNK_BYTES)
         )
-        self._writes: deque[Future[None]] = deque()
         self._path = ""
-        self._offset = self._filled = 0
+        self._offset = self._filled = self._writing = 0
 
     def begin(self, path: str) -> None:
         """Starts a file, which must not exist."""
@@ -64,22 +91,28 @@ class BulkWriter:
 
     def end(self) -> None:
         """Sends what is waiting to the file."""
-        job = (self._path, self._offset, self._chunks[0], self._filled)
+        offset, data = self._offset, self._chunks[0][: self._filled]
         self._offset += self._filled
         self._filled = 0
-        if job[1] == 0 and job[3] < _LEAST_DIRECT_BYTES:
-            _write_chunk(*job)
-        elif job[3]:
-            self._writes.append(self._thread.submit(_write_chunk, *job))
+        if offset == 0 and len(data) < _LEAST_DIRECT_BYTES:
+            _write_chunk(self._path, 0, data)
+        elif data:
+            self._jobs.put((self._path, offset, data))
             self._chunks.rotate(-1)
-            if len(self._writes) == _CHUNKS:
-                self._writes.popleft().result()
+            self._writing += 1
+            self._wait_for(_CHUNKS - 1)
+
+    def _wait_for(self, most: int) -> None:
+        while self._writing > most:
+            self._writing -= 1
+            if error := self._outcomes.get():
+                raise error
 
     def flush(self) -> None:
         """Waits until every ended file is written."""
-        while self._writes:
-            self._writes.popleft().result()
+        self._wait_for(0)
 
     def close(self) -> None:
         """Stops the thread."""
-        self._thread.shutdown(cancel_futures=True)
+        self._jobs.put(None)
+        self._thread.join()

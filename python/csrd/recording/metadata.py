@@ -17,7 +17,8 @@ def _db(ratio: float) -> float:
     return round(10 * math.log10(ratio), 4)
 
 
-def _emitters(plan: Scenario, receiver: int) -> list[dict[str, Any]]:
+def describe_emitters(plan: Scenario, receiver: int) -> list[dict[str, Any]]:
+    """Every drawn value of each emitter, and of its link to a receiver."""
     described = []
     for emitter in plan.emitters:
         waveform, link = emitter.waveform, emitter.links[receiver]
@@ -92,9 +93,12 @@ def annotations(plan: Scenario, report: Report) -> list[dict[str, Any]]:
 
 
 def recording_metadata(
-    plan: Scenario, receiver: int, antenna: int, report: Report
+    plan: Scenario, receiver: int, antenna: int, report: Report, emitters: object = None
 ) -> dict[str, Any]:
-    """One antenna's metadata, without its hashes. `receiver` and `antenna` count from 0."""
+    """One antenna's metadata, without its hashes. `receiver` and `antenna` count from 0.
+
+    A caller that has encoded `describe_emitters` for another antenna may give that as `emitters`.
+    """
     radio = plan.receivers[receiver]
     front_end = radio.front_end
     if report["lna_backoff_db"] is not None:
@@ -127,7 +131,7 @@ def recording_metadata(
                 "clock_offset_ppm": radio.clock_offset_ppm,
             },
             "csrd:front_end": front_end,
-            "csrd:emitters": _emitters(plan, receiver),
+            "csrd:emitters": emitters or describe_emitters(plan, receiver),
         },
         "captures": [{"core:sample_start": 0, "core:frequency": plan.centre_hz}],
         "annotations": annotations(plan, report),

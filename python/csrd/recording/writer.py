@@ -12,7 +12,13 @@ from numpy.typing import NDArray
 from csrd.recording.bulk import BulkWriter
 from csrd.recording.containers import Archive, Folders, add_file
 from csrd.recording.layout import frame_name, recording_name, scenario_name
-from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION, Report, recording_metadata
+from csrd.recording.metadata import (
+    EXTENSIONS,
+    SIGMF_VERSION,
+    Report,
+    describe_emitters,
+    recording_metadata,
+)
 from csrd.recording.payloads import pack_payloads
 from csrd.recording.staging import Staging
 from csrd.scenario.plan import Scenario
@@ -119,7 +125,11 @@ class DatasetWriter:
         """Writes the metadata, and after a frame's last antenna its collection."""
         self._files.end()
         plan = self._plan
-        metadata = recording_metadata(plan, self._receiver, self._antenna, report)
+        if self._antenna == 0:
+            self._emitters = msgspec.Raw(
+                msgspec.json.encode(describe_emitters(plan, self._receiver))
+            )
+        metadata = recording_metadata(plan, self._receiver, self._antenna, report, self._emitters)
         hashes = {key: digest.hexdigest() for key, digest in self._hashes.items()}
         metadata["global"] |= self._shared | hashes
         self._metadata_files[self._name] = text = encode_json(metadata)

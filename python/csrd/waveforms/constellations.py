@@ -47,7 +47,7 @@ def qam(order: int, gray: bool) -> Points:
 
 @cache
 def _ring(size: int) -> NDArray[np.complex128]:
-    return np.exp(1j * np.pi * (np.arange(1, 2 * size, 2) / size))
+    return np.asarray(np.exp(1j * np.pi * (np.arange(1, 2 * size, 2) / size)))
 
 
 def rings(sizes: Sequence[int], radii: Sequence[float]) -> Points:
