@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1] / "python"
 # From the bottom up. A part may import those of its own layer and below.
 LAYERS = [
-    "errors arrays decibels draws files tables workers cluster parallel",
+    "errors arrays decibels draws configs files tables workers cluster",
     "waveforms propagation maps",
     "recording scenario payloads",
     "flowgraphs",
@@ -61,7 +61,7 @@ def test_blocks_import_no_feature_but_the_radios():
 
 @pytest.mark.parametrize(
     ("library", "users"),
-    [("gnuradio", {"flowgraphs", "generation", "hil"}), ("torch", {"pytorch"}), ("typer", {"cli"})],
+    [("gnuradio", {"flowgraphs", "hil"}), ("torch", {"pytorch"}), ("typer", {"cli"})],
 )
 def test_a_library_stays_in_its_parts(library, users):
     assert {part(a) for a, b in imports("csrd") if b.partition(".")[0] == library} <= users

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from csrd.configs import section_type
 from csrd.errors import InputError
 from csrd.recording.metadata import recording_metadata
 from csrd.scenario.config import Config
-from csrd.scenario.loading import load_config, section_type
+from csrd.scenario.loading import load_config
 from csrd.waveforms.selection import GROUPS
 from graphs import plans, render
 

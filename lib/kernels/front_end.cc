@@ -9,6 +9,14 @@
 #include <utility>
 
 namespace gr::csrd::kernels {
+namespace {
+
+auto affine_stage(const affine_map& map) {
+    return [=](const place&, planes x, int count) { transform(map, x, count); };
+}
+
+} // namespace
+
 double noise_power_mw(const thermal_noise_settings& s) {
     if (s.power_dbm) return power_ratio(within("power_dbm", *s.power_dbm, -300, 100));
     constexpr double boltzmann_mw = 1.380649e-20, reference_kelvin = 290;
@@ -22,33 +30,19 @@ double image_ratio(const iq_imbalance_settings& s) {
     return (1 + g * g - cross) / (1 + g * g + cross);
 }
 
-// Neighbouring maps become one pass over the samples.
-void chain::add_affine(const affine_map& b) {
-    struct stage {
-        affine_map map;
-        void operator()(const place&, planes x, int count) const { transform(map, x, count); }
-    };
-    stage* last = d_stages.empty() ? nullptr : d_stages.back().target<stage>();
-    if (!last) return d_stages.push_back(stage{b});
-    const affine_map a = last->map;
-    last->map = {b.ii * a.ii + b.iq * a.qi,        b.ii * a.iq + b.iq * a.qq,
-                 b.qi * a.ii + b.qq * a.qi,        b.qi * a.iq + b.qq * a.qq,
-                 b.ii * a.i0 + b.iq * a.q0 + b.i0, b.qi * a.i0 + b.qq * a.q0 + b.q0};
-}
-
 void chain::add(const iq_imbalance_settings& s) {
     const double g = amplitude_ratio(within("amplitude_db", s.amplitude_db, -20, 20) / 2);
     const double half = radians(within("phase_deg", s.phase_deg, -45, 45)) / 2;
     const double scale = std::sqrt(2 / (g * g + 1 / (g * g)));
     const sample i(std::polar(scale * g, -half)), q(std::polar(scale / g, pi / 2 + half));
-    add_affine({i.real(), q.real(), i.imag(), q.imag()});
+    d_stages.push_back(affine_stage({i.real(), q.real(), i.imag(), q.imag()}));
 }
 
 void chain::add(const dc_offset_settings& s) {
     const double power = d_reference_power * power_ratio(within("level_db", s.level_db, -300, 40));
     const sample dc(
         std::polar(std::sqrt(power), radians(within("phase_deg", s.phase_deg, -1e6, 1e6))));
-    add_affine({.i0 = dc.real(), .q0 = dc.imag()});
+    d_stages.push_back(affine_stage({.i0 = dc.real(), .q0 = dc.imag()}));
 }
 
 void chain::add(const phase_noise_settings& s) {
@@ -188,7 +182,7 @@ void chain::add(const rx_front_end_settings& s, recording_report* report) {
     d_reference_power = noise_mw;
     add(s.spurs);
     const float gain = 1 / std::sqrt(full_scale_mw);
-    add_affine({.ii = gain, .qq = gain});
+    d_stages.push_back(affine_stage({.ii = gain, .qq = gain}));
     add(s.gain_steps);
     add(s.adc);
 }

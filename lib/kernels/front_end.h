@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/vector_ops.h"
+#include "kernels/samples.h"
 
 #include <gnuradio/csrd/scene.h>
 
@@ -48,8 +48,6 @@ private:
     void add(const std::optional<Settings>& settings) {
         if (settings) add(*settings);
     }
-
-    void add_affine(const affine_map& map);
 
     double d_reference_power;
     std::vector<std::function<void(const place&, planes, int)>> d_stages;

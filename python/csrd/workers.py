@@ -8,9 +8,10 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext, suppress
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import Any, Protocol, TypeVar
@@ -234,3 +235,15 @@ def run_tasks(
             if isinstance(outcome, Lost):
                 raise RunError(outcome.reason)
             yield task, outcome
+
+
+def plain_worker(work: Callable[[Task], Result]) -> OpenWorker[Task, Result]:
+    """For work that needs nothing opened."""
+    return partial[Any](nullcontext, work)
+
+
+def map_tasks(
+    work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int | None
+) -> AbstractContextManager[Iterator[tuple[Task, Result]]]:
+    """As `run_tasks`, for a plain function. Leaving the block ends the workers."""
+    return closing(run_tasks(plain_worker(work), tasks, jobs))

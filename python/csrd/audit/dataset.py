@@ -10,10 +10,10 @@ from csrd.audit.bundle import Promise, check_bundle
 from csrd.audit.findings import Findings
 from csrd.audit.inventory import as_failure, find_bundles
 from csrd.errors import InputError
-from csrd.parallel import map_tasks
 from csrd.recording import layout
 from csrd.recording.discovery import DATA, META
 from csrd.recording.manifest import FORMAT_VERSION, HEATMAP_FORMAT, manifest_in, read_manifest
+from csrd.workers import map_tasks
 
 _WORD = 1024
 

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from csrd.challenge.results import Answer
 from csrd.challenge.tim import find_tims, read_tim
 from csrd.errors import InputError
-from csrd.parallel import map_tasks
 from csrd.recording.discovery import RecordingFiles, find_frames
 from csrd.recording.reader import open_recording
+from csrd.workers import map_tasks
 
 _File = Path | RecordingFiles
 

@@ -43,8 +43,8 @@ def generate(
     """Generate labelled scenarios as SigMF recordings. Running it again resumes."""
     from rich.filesize import decimal
 
+    from csrd.files.room import check_room, free_bytes
     from csrd.flowgraphs.edited import compile_flowgraph
-    from csrd.generation.estimate import check_room, free_space
     from csrd.generation.recipe import load_planner
     from csrd.generation.run import Options, Run
 
@@ -54,8 +54,7 @@ def generate(
     run = Run(planner, output, [range(first, first + count)], options, graph)
     if dry_run:
         check_room(output, run.estimate)
-        space = free_space(output)
-        print(f"{output}: {run.estimate}; {decimal(space.f_bavail * space.f_frsize)} is free")
+        print(f"{output}: {run.estimate}; {decimal(free_bytes(output))} is free")
         return
     if run.estimate.cpu_s > 60:
         typer.echo(f"{output}: {run.estimate}", err=True)

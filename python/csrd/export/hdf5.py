@@ -17,9 +17,9 @@ from csrd.dataset.splits import SPLITS, frame_split
 from csrd.errors import InputError, RunError
 from csrd.export.survey import Survey
 from csrd.files.output import open_output
-from csrd.parallel import map_tasks
 from csrd.recording.discovery import Frame, find_frames
 from csrd.recording.reader import Recording, open_recording
+from csrd.workers import map_tasks
 
 _DATA, _CLASSES = "radioml.hdf5", "classes.json"
 _SAMPLES_PER_TASK = 1 << 16

@@ -1,7 +1,6 @@
 """Runs probe scenarios through an edited flowgraph, and refuses one whose labels are not true."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -13,7 +12,7 @@ from csrd.recording.memory import MemoryStore
 from csrd.scenario.loading import load_config
 from csrd.scenario.plan import Scenario
 from csrd.scenario.planner import Planner
-from csrd.workers import Lost, attempt_tasks
+from csrd.workers import Lost, attempt_tasks, plain_worker
 
 STALL_S = 15.0
 _WHOLE_S = 180.0
@@ -71,9 +70,7 @@ def _plans() -> list[Scenario]:
 
 
 def _examine(stall_s: float, flowgraph: Flowgraph) -> list[str]:
-    from gnuradio import csrd as blocks
-
-    from csrd.flowgraphs.runner import Runner
+    from csrd.flowgraphs.runner import Runner, silence_log
 
     def render(graph: Flowgraph | None, batches: Sequence[Sequence[Scenario]]) -> MemoryStore:
         store = MemoryStore()
@@ -83,7 +80,7 @@ def _examine(stall_s: float, flowgraph: Flowgraph) -> list[str]:
             runner.run(batch, stall_s if graph else None)
         return store
 
-    blocks.silence_log()
+    silence_log()
     plans = _plans()
     stock = render(None, [plans]).frames
     try:
@@ -94,16 +91,11 @@ def _examine(stall_s: float, flowgraph: Flowgraph) -> list[str]:
     return mismatches.find(stock, frames[: len(stock)], frames[len(stock) :])
 
 
-@contextmanager
-def _open_worker(stall_s: float) -> Iterator[Callable[[Flowgraph], list[str]]]:
-    yield partial(_examine, stall_s)
-
-
 def check_flowgraph(flowgraph: Flowgraph, stall_s: float = STALL_S) -> None:
     """Raises `InputError` with the cause. A probe scenario may take `stall_s` seconds."""
     if flowgraph.hash in _passed:
         return
-    worker = partial(_open_worker, stall_s)
+    worker = plain_worker(partial(_examine, stall_s))
     [(_, found)] = attempt_tasks(worker, [flowgraph], 1, timeout_s=_WHOLE_S, attempts=1)
     if causes := [found.reason] if isinstance(found, Lost) else found:
         lines = "".join(f"\n  {cause}" for cause in causes)

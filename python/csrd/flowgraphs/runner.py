@@ -42,6 +42,11 @@ def _watch() -> None:
     atexit.register(_close_all)  # A graph that outlives the interpreter aborts the process.
 
 
+def silence_log() -> None:
+    """For a worker, whose errors reach the user through `Runner.run`."""
+    blocks.silence_log()
+
+
 def _only(kind: Any, among: list[Any]) -> Any:
     found = [block for block in among if isinstance(block, kind)]
     if len(found) != 1:
@@ -60,16 +65,30 @@ def _without_preemption() -> Iterator[None]:
         yield
 
 
+class _Progress:
+    """Apart from the runner, since the sink holds it and the collector cannot see into a block."""
+
+    def __init__(self) -> None:
+        self.events: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
+        self.pending = 0
+
+    def report(self, error: Exception | None) -> None:
+        self.pending -= error is None
+        if error or not self.pending:  # Waking the caller costs more than a short scenario.
+            self.events.put(error)
+
+
 class Runner:
     """One long-lived graph, whose recordings go to `store`. Use it in a `with` statement."""
 
     def __init__(self, store: Store, flowgraph: Flowgraph | None = None) -> None:
-        self._events: queue.SimpleQueue[Exception | None] = queue.SimpleQueue()
-        self._process, self._pending = os.getpid(), 0
+        self._process, self._progress = os.getpid(), _Progress()
         self._graph = build(flowgraph) if flowgraph else generator(config="", folder="")
         own = [block for block in vars(self._graph).values() if hasattr(block, "to_basic_block")]
         self._source = _only(blocks.scenario_source, own)
-        _only(blocks.sigmf_sink, own).redirect(store, self._report, is_last_reader=not flowgraph)
+        _only(blocks.sigmf_sink, own).redirect(
+            store, self._progress.report, is_last_reader=not flowgraph
+        )
         self.block_ids = {block.to_basic_block().unique_id() for block in own}
         for block in own:
             if isinstance(block, gr.block) and block.output_signature().max_streams() == 1:
@@ -95,27 +114,22 @@ class Runner:
 
     def fail(self, error: Exception) -> None:
         """Makes `run` raise."""
-        self._events.put(error)
-
-    def _report(self, error: Exception | None) -> None:
-        self._pending -= error is None
-        if error or not self._pending:  # Waking the caller costs more than a short scenario.
-            self._events.put(error)
+        self._progress.report(error)
 
     def run(self, plans: Sequence[Scenario], timeout_s: float | None = None) -> None:
         """Returns when the store has taken all recordings of these plans.
 
         It gives up when a whole `timeout_s` passes in which no scenario ends.
         """
-        self._pending = waiting = len(plans)
+        self._progress.pending = waiting = len(plans)
         self._source.submit(plans)
         while waiting:
             try:
-                if error := self._events.get(timeout=timeout_s):
+                if error := self._progress.events.get(timeout=timeout_s):
                     raise error
                 return
             except queue.Empty:
-                if self._pending == waiting:
+                if self._progress.pending == waiting:
                     stalled = plans[-waiting].number
                     raise RunError(f"the flowgraph stalled on scenario {stalled}") from None
-                waiting = self._pending or 1
+                waiting = self._progress.pending or 1

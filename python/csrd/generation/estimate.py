@@ -1,13 +1,9 @@
 """Estimates a run's size and time from a sample of its plans."""
 
 import itertools
-import os
-from pathlib import Path
-from typing import NamedTuple
-
-from rich.filesize import decimal
 
 from csrd.errors import InputError
+from csrd.files.room import Estimate
 from csrd.scenario.planner import Planner
 
 _SAMPLE = 200
@@ -18,25 +14,6 @@ _S_PER_RECORDING = 5e-4
 # Metadata grows with the bursts, and a file takes whole blocks.
 _BYTES_PER_RECORDING = 9000
 _BYTES_PER_BURST = 900
-
-
-class Estimate(NamedTuple):
-    """Totals for `scenarios` scenarios."""
-
-    scenarios: int
-    size: float
-    files: float
-    cpu_s: float
-
-    def __str__(self) -> str:
-        seconds = self.cpu_s
-        time = (
-            f"{seconds / 3600:,.1f} core-hours" if seconds > 3600 else f"{seconds:,.0f} CPU-seconds"
-        )
-        return (
-            f"{self.scenarios:,} scenarios to make: about {decimal(int(self.size))} in "
-            f"{self.files:,.0f} files and folders, and roughly {time}"
-        )
 
 
 def estimate(
@@ -66,19 +43,3 @@ def estimate(
     scale = count / max(planned, 1)
     files = -(-count // shard_size) if shard_size else files * scale
     return Estimate(count, size * scale, files, cpu_s * scale)
-
-
-def free_space(folder: Path) -> os.statvfs_result:
-    """Of the file system that holds the folder, or will."""
-    return os.statvfs(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
-
-
-def check_room(folder: Path, needed: Estimate) -> None:
-    """Refuses a run that would fill the disk."""
-    space = free_space(folder)
-    if needed.size > (free := space.f_bavail * space.f_frsize):
-        raise InputError(f"{folder}: {needed}, but only {decimal(free)} is free")
-    if space.f_files and needed.files > space.f_favail:
-        raise InputError(
-            f"{folder}: {needed}, but there is room for {space.f_favail:,} files; use --shard-size"
-        )

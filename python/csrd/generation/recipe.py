@@ -6,7 +6,7 @@ from typing import Any
 
 from csrd.errors import InputError
 from csrd.flowgraphs.edited import Flowgraph
-from csrd.recording.manifest import FLOWGRAPH, describe, differences, manifest_in
+from csrd.recording.manifest import FLOWGRAPH, describe, differences, manifest_in, seed_of
 from csrd.scenario.loading import load_config
 from csrd.scenario.planner import Planner
 
@@ -33,9 +33,10 @@ def load_planner(
             + (f", but that of {flowgraph.name} is {flowgraph.hash}" if flowgraph else "")
             + "; name its .grc file with --flowgraph"
         )
-    planner = Planner(config, (manifest or {}).get("seed", 0) if seed is None else seed)
+    own_seed = seed_of(manifest, name) if manifest else 0
+    planner = Planner(config, own_seed if seed is None else seed)
     if manifest and not overrides:
-        ours = describe(config, manifest["seed"], planner.inputs.files, needed)
+        ours = describe(config, own_seed, planner.inputs.files, needed)
         if difference := next(differences(manifest, ours), None):
             raise InputError(f"{name}: this dataset cannot be made again: {difference}")
     return planner

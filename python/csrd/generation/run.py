@@ -9,10 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from csrd.errors import RunError
+from csrd.files.room import Estimate, check_room
 from csrd.flowgraphs import require_gnuradio
 from csrd.flowgraphs.edited import Flowgraph
 from csrd.flowgraphs.probe import check_flowgraph
-from csrd.generation.estimate import Estimate, check_room, estimate
+from csrd.generation.estimate import estimate
 from csrd.generation.recipe import manifest_of
 from csrd.generation.worker import Order, open_worker
 from csrd.recording.contents import cut, missing, without

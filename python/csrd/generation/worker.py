@@ -38,11 +38,9 @@ class Made(NamedTuple):
 @contextmanager
 def open_worker(order: Order) -> Iterator[Callable[[range], Made]]:
     """Starts a flowgraph, and yields the function that makes and publishes a run of scenarios."""
-    from gnuradio import csrd as blocks
+    from csrd.flowgraphs.runner import Runner, silence_log
 
-    from csrd.flowgraphs.runner import Runner
-
-    blocks.silence_log()
+    silence_log()
     planner = Planner(Config.model_validate(order.manifest["config"]), order.manifest["seed"])
     # A worker on another machine may have other software or input files.
     check_same(order.dataset, manifest_of(planner, order.flowgraph))

@@ -10,11 +10,11 @@ from csrd.files.output import open_output
 from csrd.importing.cspb import CSPB
 from csrd.importing.matlab import MATLAB
 from csrd.importing.source import ImportedFrame, Object, Source
-from csrd.parallel import map_tasks
 from csrd.recording.discovery import find_frames
 from csrd.recording.metadata import EXTENSIONS, SIGMF_VERSION
 from csrd.recording.reader import open_recording
 from csrd.recording.whole_frame import write_frame
+from csrd.workers import map_tasks
 
 FORMATS = (MATLAB, CSPB)
 

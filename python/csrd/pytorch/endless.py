@@ -14,9 +14,9 @@ import torch
 from msgspec.structs import replace
 from torch.utils.data import IterableDataset, get_worker_info
 
+from csrd.dataset.classes import class_families
 from csrd.dataset.splits import SPLITS, Split, nth_scenario
 from csrd.errors import InputError
-from csrd.export.categories import categories
 from csrd.pytorch.items import Item
 from csrd.recording.memory import MemoryStore, RenderedFrame
 from csrd.recording.metadata import measured
@@ -70,7 +70,7 @@ class SceneStream(IterableDataset):
         self.config = config if isinstance(config, Config) else load_config(config, overrides)
         self.seed, self.split, self.start = seed, split, start
         self.length, self.batch_size = length, batch_size
-        self.class_names = list(categories(dict.fromkeys(self.config.custom_classes)))
+        self.class_names = list(class_families(dict.fromkeys(self.config.custom_classes)))
         Planner(self.config, seed).plan(1)  # Bad input shows here, and not in a worker.
         # Workers iterate over copies, so the passes begun, and the workers that have joined the
         # latest, are counted in shared memory.

@@ -60,6 +60,13 @@ def read_manifest(dataset: Path, kind: str = FORMAT) -> dict[str, Any]:
     return manifest
 
 
+def seed_of(manifest: dict[str, Any], name: object) -> int:
+    """Refuses a manifest whose seed was edited away."""
+    if type(seed := manifest.get("seed")) is not int:
+        raise InputError(f"{name}: its seed is {json.dumps(seed)}, but must be a whole number")
+    return seed
+
+
 def differences(found: object, wanted: object, key: str = "") -> Iterator[str]:
     """Each key whose value differs, in words."""
     if isinstance(found, dict) and isinstance(wanted, dict):

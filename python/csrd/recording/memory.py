@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csrd.arrays import Samples
 from csrd.recording.metadata import Report
-from csrd.recording.writer import Samples
 from csrd.scenario.plan import Scenario
 
 

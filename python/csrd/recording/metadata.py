@@ -1,9 +1,9 @@
 """Turns a plan and the blocks' measurements into SigMF metadata. docs/format.md has the fields."""
 
-import math
 from typing import Any
 
 from csrd import __version__
+from csrd.decibels import stored_db
 from csrd.scenario.plan import Scenario
 
 SIGMF_VERSION = "1.2.0"
@@ -11,10 +11,6 @@ EXTENSIONS = [{"name": "csrd", "version": "1.0.0", "optional": True}]
 
 # What the blocks measured on one antenna: a `recording_report` of include/gnuradio/csrd/scene.h.
 Report = dict[str, Any]
-
-
-def _db(ratio: float) -> float:
-    return round(10 * math.log10(ratio), 4)
 
 
 def describe_emitters(plan: Scenario, receiver: int) -> list[dict[str, Any]]:
@@ -48,7 +44,12 @@ def measured(plan: Scenario, report: Report, heard: Report) -> tuple[int, int, f
     """A burst's first sample, the one after its last, the noise in its band in mW, and its SNR."""
     start = round(heard["start"])
     noise_mw = report["noise_mw"] / plan.sample_rate_hz * (heard["upper_hz"] - heard["lower_hz"])
-    return start, max(round(heard["stop"]), start + 1), noise_mw, _db(heard["power_mw"] / noise_mw)
+    return (
+        start,
+        max(round(heard["stop"]), start + 1),
+        noise_mw,
+        stored_db(heard["power_mw"] / noise_mw),
+    )
 
 
 def annotations(plan: Scenario, report: Report) -> list[dict[str, Any]]:
@@ -69,9 +70,9 @@ def annotations(plan: Scenario, report: Report) -> list[dict[str, Any]]:
                 "csrd:burst": number,
                 "csrd:emitter": burst.emitter + 1,
                 "csrd:snr_db": snr_db,
-                "csrd:snr_full_band_db": _db(power_mw / report["noise_mw"]),
-                "csrd:sinr_db": _db(power_mw / (noise_mw + heard["interference_mw"])),
-                "csrd:power_dbm": _db(power_mw),
+                "csrd:snr_full_band_db": stored_db(power_mw / report["noise_mw"]),
+                "csrd:sinr_db": stored_db(power_mw / (noise_mw + heard["interference_mw"])),
+                "csrd:power_dbm": stored_db(power_mw),
                 "csrd:overlaps": [other + 1 for other in heard["overlaps"]],
                 "csrd:carrier_hz": plan.centre_hz + heard["carrier_hz"],
                 "csrd:mirror_band_hz": (
@@ -121,10 +122,10 @@ def recording_metadata(
             "csrd:antennas": radio.antennas,
             "csrd:sample_count": plan.sample_count,
             "csrd:monitored_band_hz": (lower * plan.sample_rate_hz, upper * plan.sample_rate_hz),
-            "csrd:full_scale_dbm": _db(report["full_scale_mw"]),
+            "csrd:full_scale_dbm": stored_db(report["full_scale_mw"]),
             "csrd:noise_figure_db": front_end["thermal_noise"]["noise_figure_db"],
-            "csrd:noise_power_dbfs": _db(report["noise_mw"] / report["full_scale_mw"]),
-            "csrd:peak_input_dbm": _db(report["peak_input_mw"] + report["noise_mw"]),
+            "csrd:noise_power_dbfs": stored_db(report["noise_mw"] / report["full_scale_mw"]),
+            "csrd:peak_input_dbm": stored_db(report["peak_input_mw"] + report["noise_mw"]),
             "csrd:oscillator": {
                 "offset_hz": radio.offset_hz,
                 "drift_hz_s": radio.drift_hz_s,

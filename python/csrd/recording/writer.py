@@ -9,8 +9,10 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from csrd.arrays import Samples
 from csrd.recording.bulk import BulkWriter
 from csrd.recording.containers import Archive, Folders, add_file
+from csrd.recording.discovery import COLLECTION, DATA, META
 from csrd.recording.layout import frame_name, recording_name, scenario_name
 from csrd.recording.metadata import (
     EXTENSIONS,
@@ -22,8 +24,6 @@ from csrd.recording.metadata import (
 from csrd.recording.payloads import pack_payloads
 from csrd.recording.staging import Staging
 from csrd.scenario.plan import Scenario
-
-Samples = NDArray[np.complex64]
 
 
 class Store(Protocol):
@@ -109,7 +109,7 @@ class DatasetWriter:
         self._name = recording_name(plan.number, receiver + 1, antenna + 1)
         self._integers = stored.datatype == "ci16_le"
         size = plan.sample_count * (4 if self._integers else 8)
-        self._files.begin(f"{self._folder}/{self._name}.sigmf-data", size)
+        self._files.begin(f"{self._folder}/{self._name}{DATA}", size)
         self._hashes: dict[str, Any] = {"csrd:xxh3_64": xxhash.xxh3_64()}
         if stored.sha512:
             self._hashes["core:sha512"] = hashlib.sha512()
@@ -126,15 +126,14 @@ class DatasetWriter:
         self._files.end()
         plan = self._plan
         if self._antenna == 0:
-            self._emitters = msgspec.Raw(
-                msgspec.json.encode(describe_emitters(plan, self._receiver))
-            )
+            described = describe_emitters(plan, self._receiver)
+            self._emitters = msgspec.Raw(msgspec.json.encode(described))
         metadata = recording_metadata(plan, self._receiver, self._antenna, report, self._emitters)
         hashes = {key: digest.hexdigest() for key, digest in self._hashes.items()}
         metadata["global"] |= self._shared | hashes
         self._metadata_files[self._name] = text = encode_json(metadata)
-        add_file(self._files, f"{self._folder}/{self._name}.sigmf-meta", text)
+        add_file(self._files, f"{self._folder}/{self._name}{META}", text)
         if self._antenna + 1 == plan.receivers[self._receiver].antennas:
-            name = f"{self._folder}/{frame_name(plan.number, self._receiver + 1)}.sigmf-collection"
+            name = f"{self._folder}/{frame_name(plan.number, self._receiver + 1)}{COLLECTION}"
             add_file(self._files, name, collection(self._metadata_files))
             self._metadata_files = {}

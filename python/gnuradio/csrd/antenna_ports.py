@@ -7,8 +7,8 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
+from csrd.arrays import Samples
 from csrd.errors import InputError, RunError
-from csrd.recording.writer import Samples
 
 from .burst_tags import LENGTH_KEY, Segment, find_segments, marks_segment, write_notes
 from .scenario_source import RECORD_KEY

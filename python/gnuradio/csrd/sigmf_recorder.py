@@ -10,12 +10,11 @@ import pmt
 from gnuradio import gr
 
 from csrd.errors import InputError
+from csrd.recording.discovery import DATA, META
 from csrd.recording.metadata import SIGMF_VERSION
 from csrd.recording.writer import encode_json
 
 from .burst_tags import ANNOTATION_KEY, FREQUENCY_KEY, find_segments, read_notes
-
-_META, _DATA = ".sigmf-meta", ".sigmf-data"
 
 
 def _number(value: Any) -> float | None:
@@ -37,10 +36,10 @@ class sigmf_recorder(gr.sync_block):
             raise InputError(f"sample_rate_hz is {sample_rate_hz}; it must be above 0, up to 1e12")
         if not abs(centre_hz) <= 1e12:
             raise InputError(f"centre_hz is {centre_hz}; it must be within ±1e12")
-        stem = str(path).removesuffix(_META).removesuffix(_DATA)
+        stem = str(path).removesuffix(META).removesuffix(DATA)
         if not stem or stem.endswith("/"):
             raise InputError(f"path is {stem!r}; it must name a file")
-        self._meta, self._data = (Path(stem + suffix).expanduser() for suffix in (_META, _DATA))
+        self._meta, self._data = (Path(stem + suffix).expanduser() for suffix in (META, DATA))
         for file in (self._meta, self._data):
             if file.exists():
                 raise InputError(f"{file} exists; move it or choose another name")

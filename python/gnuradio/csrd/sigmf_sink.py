@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from csrd.arrays import Samples
 from csrd.errors import RunError
 from csrd.recording.manifest import claim_folder, describe
-from csrd.recording.writer import DatasetWriter, Samples, Store
+from csrd.recording.writer import DatasetWriter, Store
 from csrd.scenario.plan import Scenario
 
 from .csrd_python import frame_sink

@@ -17,7 +17,7 @@ from csrd.heatmap.labels import LabelWriter
 from csrd.heatmap.registration import ANNOTATION, REGISTRATION, TWIN_LABELS, Registration
 from csrd.heatmap.twin import period_of
 from csrd.heatmap.voxels import voxelise
-from csrd.parallel import map_tasks
+from csrd.workers import map_tasks
 
 
 class Summary(NamedTuple):

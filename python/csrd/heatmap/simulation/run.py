@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from csrd.errors import InputError
-from csrd.generation.estimate import Estimate, check_room
+from csrd.files.room import Estimate, check_room
 from csrd.heatmap.description import DESCRIPTION
 from csrd.heatmap.simulation.config import HeatmapConfig, load_heatmap_config
 from csrd.heatmap.simulation.recorder import Recorder, describe_sounder
@@ -21,6 +21,7 @@ from csrd.recording.manifest import (
     describe,
     manifest_in,
     read_manifest,
+    seed_of,
 )
 from csrd.recording.staging import Staging, remove_abandoned
 from csrd.workers import run_tasks
@@ -76,7 +77,7 @@ class Run:
             )
         if seed is None:
             given = manifest_in(Path(name), HEATMAP_FORMAT) if Path(name).is_file() else None
-            seed = given["seed"] if given else 0
+            seed = seed_of(given, name) if given else 0
         scene = draw_scene(config, seed, 1)
         describe_sounder(config, scene).grid(scene.sounder.tap_rate_hz)
         self._manifest = _manifest(config, seed)
@@ -98,7 +99,7 @@ class Run:
         )
         size += scans * 14 * config.lidar.rows * config.lidar.columns + images * 10**6
         self.estimate = Estimate(
-            len(self._missing), size, scans + 3 * images, frames * _S_PER_FRAME
+            len(self._missing), size, scans + 3 * images, frames * _S_PER_FRAME, "captures"
         )
 
     def execute(self, jobs: int | None = None, scheduler: str | None = None) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from rich.filesize import decimal
 from csrd.arrays import Integers
 from csrd.errors import InputError
 from csrd.files.output import open_output, safe_stem
-from csrd.generation.estimate import free_space
+from csrd.files.room import free_bytes
 from csrd.heatmap.anatomy import PARTS
 from csrd.heatmap.capture import Capture, LabelSet, find_captures
 from csrd.heatmap.description import encode_json
@@ -40,8 +40,7 @@ class Export:
             self._files[name] = path, frames
             self.frames += len(frames)
             size += int(len(frames) * 8 * np.prod(capture.grid.shape) * (1 + _OVERHEAD))
-        space = free_space(out)
-        if size > (free := space.f_bavail * space.f_frsize):
+        if size > (free := free_bytes(out)):
             raise InputError(
                 f"{out}: {self.frames:,} heatmaps take {decimal(size)}, but only {decimal(free)} "
                 "is free; take fewer with --every"
