@@ -1,17 +1,18 @@
 """Times single blocks in a user's graph, back to back with GNU Radio's own.
 
-Each graph is a source, the block and a null sink, with GNU Radio's default buffers. The whole
-graph's CPU time counts, so the scheduler's share is in both figures.
+Each graph is a source, the block and a null sink, with GNU Radio's default buffers. "Alone" is the
+CPU time inside the block's work; "in the graph" is that of all threads, the scheduler's too.
 """
 
-import statistics
+import os
+
+os.environ["GR_CONF_PERFCOUNTERS_ON"] = "true"
+
 import time
 
 import numpy as np
 from gnuradio import analog, blocks, channels, csrd, gr
 from gnuradio.filter import pfb
-
-from csrd.workers import pin_to_one_core
 
 RATE_HZ = 1e6
 DELAYS, GAINS = np.array([0, 0.9, 2.3]), np.array([1, 0.5, 0.25])
@@ -63,24 +64,32 @@ CASES = {
 def nanoseconds_an_output(make):
     graph, sink = gr.top_block(), blocks.null_sink(gr.sizeof_gr_complex)
     chain = make()
+    timed = getattr(chain[-1], "pfb", chain[-1])  # GNU Radio wraps its resampler.
     graph.connect(*chain, sink)
     graph.start()
+
+    def counters():
+        work_s = timed.pc_work_time_total() / gr.high_res_timer_tps()
+        return np.array([work_s, time.process_time(), sink.nitems_read(0)])
+
     time.sleep(0.1)
-    read, began = sink.nitems_read(0), time.process_time()
+    before = counters()
     time.sleep(0.5)
-    cost = 1e9 * (time.process_time() - began) / (sink.nitems_read(0) - read)
+    *spent_s, outputs = counters() - before
     graph.stop()
     graph.wait()
-    return cost
+    return 1e9 * np.array(spent_s) / outputs
 
 
 def main():
-    pin_to_one_core()
     for name, makers in CASES.items():
-        rounds = [[nanoseconds_an_output(make) for make in makers] for _ in range(3)]
+        rounds = np.array([[nanoseconds_an_output(make) for make in makers] for _ in range(3)])
         ours, theirs = np.median(rounds, 0)
-        ratio = statistics.median(b / a for a, b in rounds)
-        print(f"{name:20} {ours:5.1f} ns against {theirs:6.1f} ns: {ratio:5.1f} times as fast")
+        ratios = np.median(rounds[:, 1] / rounds[:, 0], 0)
+        rows = zip(("alone", "in the graph"), ours, theirs, ratios, strict=True)
+        print(
+            f"{name:20}", *(f"{n}: {a:4.1f} and {b:5.1f} ns, {r:5.1f}x;" for n, a, b, r in rows)
+        )
 
 
 if __name__ == "__main__":

@@ -87,21 +87,28 @@ void Quantise(float levels, planes x, int count, const std::function<void(int)>&
 constexpr int unroll = slack / lanes; // Independent sums hide the adder's latency.
 
 // Unaligned loads are the limit. Taps a vector apart read the same vectors, so they go together.
+HWY_INLINE void add_taps(std::span<const float> taps, int first, const float* in, VF* sums) {
+    VF seen[unroll];
+    for (int part = 1; part < unroll; ++part) seen[part - 1] = load(in - first + part * width);
+    for (int k = first; k < std::ssize(taps); k += width) {
+        for (int part = unroll - 1; part > 0; --part) seen[part] = seen[part - 1];
+        seen[0] = load(in - k);
+        for (int part = 0; part < unroll; ++part)
+            sums[part] = MulAdd(all(taps[k]), seen[part], sums[part]);
+    }
+}
+
 void ConvolveReal(std::span<const float> taps, const float* in, int count, float* out) {
-    const int length = taps.size();
+    const int firsts = std::min<int>(width, taps.size());
     for (int n = 0; n < count; n += unroll * width) {
-        VF sums[unroll] = {Zero(df), Zero(df), Zero(df), Zero(df)}, seen[unroll];
-        for (int phase = 0; phase < std::min(width, length); ++phase) {
-            for (int part = 1; part < unroll; ++part)
-                seen[part - 1] = load(in + n - phase + part * width);
-            for (int k = phase; k < length; k += width) {
-                for (int part = unroll - 1; part > 0; --part) seen[part] = seen[part - 1];
-                seen[0] = load(in + n - k);
-                for (int part = 0; part < unroll; ++part)
-                    sums[part] = MulAdd(all(taps[k]), seen[part], sums[part]);
-            }
+        VF even[unroll] = {Zero(df), Zero(df), Zero(df), Zero(df)};
+        VF odd[unroll] = {Zero(df), Zero(df), Zero(df), Zero(df)};
+        for (int first = 0; first < firsts; first += 2) {
+            add_taps(taps, first, in + n, even);
+            if (first + 1 < firsts) add_taps(taps, first + 1, in + n, odd);
         }
-        for (int part = 0; part < unroll; ++part) store(sums[part], out + n + part * width);
+        for (int part = 0; part < unroll; ++part)
+            store(Add(even[part], odd[part]), out + n + part * width);
     }
 }
 
