@@ -87,9 +87,7 @@ def main():
         ours, theirs = np.median(rounds, 0)
         ratios = np.median(rounds[:, 1] / rounds[:, 0], 0)
         rows = zip(("alone", "in the graph"), ours, theirs, ratios, strict=True)
-        print(
-            f"{name:20}", *(f"{n}: {a:4.1f} and {b:5.1f} ns, {r:5.1f}x;" for n, a, b, r in rows)
-        )
+        print(f"{name:20}", *(f"{n}: {a:4.1f} and {b:5.1f} ns, {r:5.1f}x;" for n, a, b, r in rows))
 
 
 if __name__ == "__main__":

@@ -50,6 +50,7 @@ requirements:
     - pydantic >=2.7,<3
     - pyproj >=3.4,<4
     - pysoundfile >=0.12,<1
+    - python-isal >=1.5,<2
     - python-xxhash >=3.4,<5
     - pyyaml >=6,<7
     - rich >=13.7

@@ -4,8 +4,14 @@
 namespace gr::csrd::kernels {
 namespace {
 
+// A table is fitted for every burst and frame, and single precision halves that cost.
+double power(float base, float exponent) { return std::pow(base, exponent); }
+std::complex<double> turned(double size, float angle) {
+    return {size * std::cos(angle), size * std::sin(angle)};
+}
+
 double ghorbani(double r, double a, double b, double c, double d) {
-    const double raised = std::pow(r, b);
+    const double raised = power(r, b);
     return a * raised / (1 + c * raised) + d * r;
 }
 
@@ -25,23 +31,23 @@ amplifier_curve::amplifier_curve(const amplifier_settings& s) {
         const double phase_per_power = slope * 10 / std::numbers::ln10 / std::pow(compression, 2);
         gain = [=](double r) {
             const double held = std::min(r, top);
-            const double out =
-                cubic ? held * (1 - held * held / (3 * top * top)) : top * std::tanh(r / top);
-            return std::polar(g * out / r, phase_per_power * held * held);
+            const double out = cubic ? held * (1 - held * held / (3 * top * top))
+                                     : top * std::tanh(float(r / top));
+            return turned(g * out / r, phase_per_power * held * held);
         };
     } else if (s.model == "saleh") {
         small_signal_gain = 2.1587;
         knee = 1;
         compression = std::sqrt((1 / one_db_down - 1) / 1.1517);
         gain = [](double r) {
-            return std::polar(2.1587 / (1 + 1.1517 * r * r), 4.0033 * r * r / (1 + 9.1040 * r * r));
+            return turned(2.1587 / (1 + 1.1517 * r * r), 4.0033 * r * r / (1 + 9.1040 * r * r));
         };
     } else if (s.model == "ghorbani") {
         knee = 0.398; // An octave above the corner, so that the table reaches saturation.
         gain = [](double r) {
             const double held = std::max(r, 0.199);
-            return std::polar(std::abs(ghorbani(held, 8.1081, 1.5413, 6.5202, -0.0718)) / held,
-                              ghorbani(r, 4.6645, 2.0965, 10.88, -0.003));
+            return turned(std::abs(ghorbani(held, 8.1081, 1.5413, 6.5202, -0.0718)) / held,
+                          ghorbani(r, 4.6645, 2.0965, 10.88, -0.003));
         };
         small_signal_gain = std::abs(gain(0.199));
         double low = 0.199, high = 1;
@@ -60,8 +66,8 @@ amplifier_curve::amplifier_curve(const amplifier_settings& s) {
         compression = top * std::pow(std::pow(one_db_down, -p) - 1, 1 / p);
         gain = [=](double r) {
             const double raised = std::pow(r, q);
-            return std::polar(g * std::pow(1 + std::pow(r / top, p), -1 / p),
-                              phase_gain * raised / (1 + raised / phase_top));
+            return turned(g * std::pow(1 + std::pow(r / top, p), -1 / p),
+                          phase_gain * raised / (1 + raised / phase_top));
         };
     } else {
         refuse("model is '", s.model, "', but must be cubic, tanh, saleh, ghorbani or rapp");

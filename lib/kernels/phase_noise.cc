@@ -90,27 +90,30 @@ const float* phase_noise_source::phase(size_t depth, int64_t first, int count) {
 
     level& own = d_levels[depth];
     if (first >= own.first && first + count <= own.end) return &own.phase[first - own.first];
-    // One complex draw gives two real values, so white noise comes in blocks of two planes. Making
-    // more than is asked lets the slower levels serve several calls.
-    constexpr int block = 8 * lanes;
-    own.first = first & -block;
-    own.end = (first + std::max(count, depth ? block : 0) + block - 1) & -block;
+    // Making more than is asked lets the slower levels serve several calls.
+    own.first = first & -slack;
+    own.end =
+        (first + std::max(count, depth && !own.phase.empty() ? 2 * slack : 0) + slack - 1) & -slack;
     const int total = own.end - own.first;
     const float* slower = nullptr;
     if (depth + 1 < d_levels.size())
         slower = phase(depth + 1, own.first / 4 - span, total / 4 + span) + span;
 
-    d_white.assign(total + block + slack, 0);
-    for (int n = 0; n < total + block; n += block)
-        add_gaussian(own.key, (own.first + n) / 2, std::numbers::sqrt2,
+    // One complex draw gives two real values, so white noise comes in blocks of two planes.
+    constexpr int block = 8 * lanes;
+    const int64_t from = (own.first - 2 * half_length) & -block;
+    const int drawn = (own.end - from + block - 1) & -block;
+    d_white.assign(drawn + slack, 0);
+    for (int n = 0; n < drawn; n += block)
+        add_gaussian(own.key, (from + block + n) / 2, std::numbers::sqrt2,
                      {&d_white[n], &d_white[n + block / 2]}, block / 2);
     own.phase.resize(total + slack);
-    convolve(own.taps, &d_white[block], total, own.phase.data());
+    convolve(own.taps, &d_white[own.first - from], total, own.phase.data());
     if (slower) {
         pieces run;
         interpolator.expand(slower, total / 4, run);
         run.evaluate(quarter, 0, total, d_white.data());
-        for (int n = 0; n < total; ++n) own.phase[n] += d_white[n];
+        add(d_white.data(), total, own.phase.data());
     }
     return &own.phase[first - own.first];
 }

@@ -59,6 +59,10 @@ void Transform(affine_map map, planes x, int count) {
     }
 }
 
+void AddTo(const float* values, int count, float* sum) {
+    for (int n = 0; n < count; n += width) store(Add(load(values + n), load(sum + n)), sum + n);
+}
+
 void Scale(float gain, planes x, int count) {
     for (int n = 0; n < count; n += width) {
         const VF weight = IfThenElse(FirstN(df, count - n), all(gain), all(1));
@@ -180,6 +184,7 @@ HWY_EXPORT(Split);
 HWY_EXPORT(Join);
 HWY_EXPORT(Energy);
 HWY_EXPORT(Transform);
+HWY_EXPORT(AddTo);
 HWY_EXPORT(Scale);
 HWY_EXPORT(Quantise);
 HWY_EXPORT(ConvolveReal);
@@ -200,6 +205,10 @@ double energy(planes x, int64_t count) { return HWY_DYNAMIC_DISPATCH(Energy)(x, 
 
 void transform(const affine_map& map, planes x, int count) {
     HWY_DYNAMIC_DISPATCH(Transform)(map, x, count);
+}
+
+void add(const float* values, int count, float* sum) {
+    HWY_DYNAMIC_DISPATCH(AddTo)(values, count, sum);
 }
 
 void scale(float gain, planes x, int count) { HWY_DYNAMIC_DISPATCH(Scale)(gain, x, count); }

@@ -17,6 +17,9 @@ struct affine_map {
 };
 void transform(const affine_map& map, planes x, int count);
 
+/// sum += values.
+void add(const float* values, int count, float* sum);
+
 /// Multiplies exactly `count` samples.
 void scale(float gain, planes x, int count);
 

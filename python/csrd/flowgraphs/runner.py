@@ -19,7 +19,7 @@ from csrd.recording.writer import Store
 from csrd.scenario.plan import Scenario
 
 # Each hop between blocks costs a thread switch a buffer.
-_BUFFER_ITEMS = 65536
+_BUFFER_ITEMS = 131072
 
 _running: set["Runner"] = set()
 

@@ -53,18 +53,24 @@ void read_struct(py::handle value, T& target) {
             read_field(python_name<T>(i), py::getattr(value, python_name<T>(i)), field);
         });
     }
-    size_t found = 0;
+    // Keys are mostly interned, so comparing addresses finds them without hashing.
+    constexpr size_t count = std::tuple_size_v<decltype(target.fields())>;
+    std::array<PyObject*, count> given{};
+    PyObject *key, *item;
+    for (Py_ssize_t at = 0; PyDict_Next(value.ptr(), &at, &key, &item);) {
+        size_t i = 0;
+        while (i < count && python_name<T>(i).ptr() != key) ++i;
+        if (i == count)
+            i = std::ranges::find(field_names<T>(), std::string(py::str(key))) -
+                field_names<T>().begin();
+        if (i == count)
+            throw py::type_error(py::str("unknown setting {!r}; the settings are {}")
+                                     .format(py::handle(key), T::field_list));
+        given[i] = item;
+    }
     for_each_field(target, [&](size_t i, auto& field) {
-        if (PyObject* item = PyDict_GetItem(value.ptr(), python_name<T>(i).ptr())) {
-            read_field(python_name<T>(i), item, field);
-            ++found;
-        }
+        if (given[i]) read_field(python_name<T>(i), given[i], field);
     });
-    if (found == py::len(value)) return;
-    for (const py::handle key : value)
-        if (std::ranges::count(field_names<T>(), std::string(py::str(key))) == 0)
-            throw py::type_error(
-                py::str("unknown setting {!r}; the settings are {}").format(key, T::field_list));
 }
 
 template <size_t Index = 0>
@@ -95,6 +101,17 @@ void read(py::handle value, T& field) {
     } else if constexpr (std::is_same_v<T, std::vector<uint8_t>>) {
         const auto bytes = value.cast<std::string_view>();
         field.assign(bytes.begin(), bytes.end());
+    } else if constexpr (std::is_same_v<T, std::vector<std::array<double, 2>>>) {
+        if (!PyList_CheckExact(value.ptr())) return void(field = value.cast<T>());
+        field.resize(PyList_GET_SIZE(value.ptr()));
+        for (size_t i = 0; i < field.size(); ++i) {
+            const py::handle pair = PyList_GET_ITEM(value.ptr(), i);
+            if (PyTuple_CheckExact(pair.ptr()) && PyTuple_GET_SIZE(pair.ptr()) == 2)
+                for (const int side : {0, 1})
+                    read(PyTuple_GET_ITEM(pair.ptr(), side), field[i][side]);
+            else
+                field[i] = pair.cast<std::array<double, 2>>();
+        }
     } else if constexpr (number_list<T>) {
         // Through the buffer protocol, which unlike py::array serves NumPy 1 and 2 alike.
         if (PyObject_CheckBuffer(value.ptr())) {
@@ -107,6 +124,8 @@ void read(py::handle value, T& field) {
             }
         }
         field = value.cast<T>();
+    } else if constexpr (std::is_same_v<T, double>) {
+        field = PyFloat_CheckExact(value.ptr()) ? PyFloat_AS_DOUBLE(value.ptr()) : value.cast<T>();
     } else {
         field = value.cast<T>();
     }
