@@ -9,7 +9,7 @@ import torch
 from ratios import compare, parser
 from torch.utils.data import DataLoader
 
-from csrd.pytorch.endless import SceneStream
+from csrd.pytorch.endless import SceneBatches, SceneStream
 from csrd.pytorch.items import collate
 from csrd.workers import pin_to_one_core
 
@@ -19,10 +19,17 @@ SECONDS = 3
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--batch-size", type=int, default=8)
+    arguments.add_argument("--items", action="store_true", help="collate single items instead")
     options = arguments.parse_args()
     pin_to_one_core()
     torch.set_num_threads(1)
-    batches = iter(DataLoader(SceneStream(options.config), options.batch_size, collate_fn=collate))
+    if options.items:
+        loader = DataLoader(SceneStream(options.config), options.batch_size, collate_fn=collate)
+    else:
+        loader = DataLoader(
+            SceneBatches(options.config, batch_size=options.batch_size), None, collate_fn=dict
+        )
+    batches = iter(loader)
     for _ in range(10):
         next(batches)
 

@@ -16,7 +16,7 @@ from graphs import csrd
 torch = pytest.importorskip("torch")
 from torch.utils.data import DataLoader  # noqa: E402
 
-from csrd.pytorch.endless import SceneStream  # noqa: E402
+from csrd.pytorch.endless import SceneBatches, SceneStream  # noqa: E402
 from csrd.pytorch.items import collate  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:This DataLoader will create")
@@ -121,3 +121,16 @@ def test_memory_is_reused_only_when_an_item_is_let_go():
     kept = [item["iq"][1000:1010] for item in SceneStream("wideband", length=30)]
     copied = [item["iq"][1000:1010].clone() for item in SceneStream("wideband", length=30)]
     assert torch.equal(torch.stack(kept), torch.stack(copied))
+
+
+@pytest.mark.parametrize(
+    ("preset", "workers"), [("narrowband", 0), ("narrowband", 2), ("csrd2025", 0)]
+)
+def test_whole_batches_equal_collated_items(preset, workers):
+    arguments = preset, ["frame.empty_share=0.2", "ray_tracing.share=0"]
+    expected = list(batches(SceneStream(*arguments, length=10), 0))
+    whole = SceneBatches(*arguments, length=10, batch_size=4)
+    found = list(DataLoader(whole, None, num_workers=workers, collate_fn=dict))
+    assert len(whole) == len(found) == 3
+    for ours, theirs in zip(found, expected, strict=True):
+        torch.testing.assert_close(ours, theirs, rtol=0, atol=0)

@@ -2,9 +2,11 @@
 
 import gc
 import itertools
+import math
 import multiprocessing
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -12,12 +14,13 @@ from typing import Any
 import numpy as np
 import torch
 from msgspec.structs import replace
+from numpy.typing import NDArray
 from torch.utils.data import IterableDataset, get_worker_info
 
 from csrd.dataset.classes import class_families
 from csrd.dataset.splits import SPLITS, Split, nth_scenario
 from csrd.errors import InputError
-from csrd.pytorch.items import Item
+from csrd.pytorch.items import as_batch, padded_room
 from csrd.recording.memory import MemoryStore, RenderedFrame
 from csrd.recording.metadata import measured
 from csrd.scenario.config import Config
@@ -29,6 +32,8 @@ from csrd.scenario.planner import Planner
 _ENDLESS_EPOCH = 10**12
 _BATCH_SAMPLES = 2_000_000
 _BATCH_SCENARIOS = 128
+
+Render = Callable[[list[Scenario]], list[RenderedFrame]]
 
 
 def _rank_and_ranks() -> tuple[int, int]:
@@ -90,7 +95,7 @@ class SceneStream(IterableDataset):
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__ = state | {"config": Config.model_validate(state["config"])}
 
-    def __iter__(self) -> Iterator[Item]:
+    def __iter__(self) -> Iterator[Any]:
         worker = get_worker_info()
         own, workers = (worker.id, worker.num_workers) if worker else (0, 1)
         with self._passes.get_lock():
@@ -102,32 +107,73 @@ class SceneStream(IterableDataset):
         mine = (place for place in places if place // self.batch_size % workers == own)
         size = self.config.cspb.group_size if self.config.cspb else 1
         indices = (divmod(first + place * ranks, size) for place in mine)
-        return self._items(
+        return self._generate(
             (nth_scenario(self.split, group) - 1) * size + 1 + n for group, n in indices
         )
 
-    def _items(self, numbers: Iterator[int]) -> Iterator[Item]:
+    def _generate(self, numbers: Iterator[int]) -> Iterator[Any]:
         from csrd.flowgraphs.runner import Runner
 
         planner, store = Planner(self.config, self.seed), MemoryStore()
         labels = {name: place for place, name in enumerate(self.class_names)}
+        plans = (_first_receiver_only(planner.plan(number)) for number in numbers)
         with Runner(store) as runner:
 
-            def render() -> list[Item]:
-                plans, samples = [], 0
-                for number in itertools.islice(numbers, _BATCH_SCENARIOS):
-                    plans.append(_first_receiver_only(planner.plan(number)))
-                    if (samples := samples + plans[-1].sample_count) > _BATCH_SAMPLES:
-                        break
-                runner.run(plans)
+            def render(some: list[Scenario]) -> list[RenderedFrame]:
+                runner.run(some)
                 frames, store.frames = store.frames, []
-                return _items(frames, labels)
+                return frames
 
-            while items := _uncollected(render):
-                yield from items
+            while made := _uncollected(partial(self._make, plans, render, store, labels)):
+                yield from made
+
+    def _make(
+        self, plans: Iterator[Scenario], render: Render, _: MemoryStore, labels: dict[str, int]
+    ) -> list[Any]:
+        frames = render([plan for [plan] in _groups(plans, 1)])
+        columns = _columns(frames, labels)
+        columns["iq"] = [torch.from_numpy(frame.samples.T) for frame in frames]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _uncollected(make: Callable[[], list[Item]]) -> list[Item]:
+class SceneBatches(SceneStream):
+    """Yields what `collate` makes of each `batch_size` items, with no copy and no tensor a frame.
+
+    Give its `DataLoader` `batch_size=None`.
+    """
+
+    def __len__(self) -> int:
+        return math.ceil(super().__len__() / self.batch_size)
+
+    def _make(
+        self, plans: Iterator[Scenario], render: Render, store: MemoryStore, labels: dict[str, int]
+    ) -> list[Any]:
+        groups, rooms = _groups(plans, self.batch_size), []
+        for group in groups:
+            shapes = [(plan.sample_count, plan.receivers[0].antennas) for plan in group]
+            rooms.append((iq := padded_room(shapes), shapes))
+            store.places += (
+                iq[n, :samples, :antennas].T for n, (samples, antennas) in enumerate(shapes)
+            )
+        frames = iter(render(list(itertools.chain.from_iterable(groups))))
+        return [
+            as_batch(iq, shapes, _columns(list(itertools.islice(frames, len(iq))), labels))
+            for iq, shapes in rooms
+        ]
+
+
+def _groups(plans: Iterator[Scenario], size: int) -> list[list[Scenario]]:
+    """Enough whole groups to be worth waking the flowgraph for."""
+    groups, samples = [], 0
+    while group := list(itertools.islice(plans, size)):
+        groups.append(group)
+        samples += sum(plan.sample_count for plan in group)
+        if samples > _BATCH_SAMPLES or len(groups) * size >= _BATCH_SCENARIOS:
+            break
+    return groups
+
+
+def _uncollected(make: Callable[[], list[Any]]) -> list[Any]:
     """Plans that survive a collection soon set off a full one, which walks all of PyTorch."""
     was_on = gc.isenabled()
     gc.disable()
@@ -150,24 +196,20 @@ def _rows(frame: RenderedFrame, labels: dict[str, int]) -> list[tuple[float, ...
     return sorted(rows, key=itemgetter(0))
 
 
-def _items(frames: list[RenderedFrame], labels: dict[str, int]) -> list[Item]:
+def _columns(frames: list[RenderedFrame], labels: dict[str, int]) -> dict[str, Sequence[Any]]:
+    """Each field of `Item` but `iq`, for all frames."""
     rows = [_rows(frame, labels) for frame in frames]
     table = np.array(list(itertools.chain.from_iterable(rows)), np.float64).reshape(-1, 6)
-    boxes, classes, snrs_db = (
-        table[:, :4].copy(),
-        table[:, 4].astype(np.int64),
-        table[:, 5].astype(np.float32),
-    )
-    spans = itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(map(len, rows))]))
-    return [
-        {
-            "iq": torch.from_numpy(frame.samples.T),
-            "boxes": torch.from_numpy(boxes[own]),
-            "labels": torch.from_numpy(classes[own]),
-            "snr_db": torch.from_numpy(snrs_db[own]),
-            "sample_rate_hz": frame.plan.sample_rate_hz,
-            "scenario": frame.plan.number,
-            "receiver": 1,
-        }
-        for frame, own in zip(frames, spans, strict=True)
-    ]
+    spans = list(map(slice, [0, *(ends := list(itertools.accumulate(map(len, rows))))], ends))
+
+    def cut(values: NDArray[Any]) -> list[torch.Tensor]:
+        return [torch.from_numpy(values[span]) for span in spans]
+
+    return {
+        "boxes": cut(table[:, :4].copy()),
+        "labels": cut(table[:, 4].astype(np.int64)),
+        "snr_db": cut(table[:, 5].astype(np.float32)),
+        "sample_rate_hz": [frame.plan.sample_rate_hz for frame in frames],
+        "scenario": [frame.plan.number for frame in frames],
+        "receiver": [1] * len(frames),
+    }

@@ -1,13 +1,17 @@
 """What the datasets yield, and how it is batched."""
 
-import math
-from collections.abc import Sequence
-from typing import Any, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, cast
 
 import numpy as np
 import torch
 
+from csrd.arrays import Samples
 from csrd.recording.memory import allocate
+
+Batch = dict[str, Any]
+_LISTS = ("boxes", "labels", "snr_db")
+_NUMBERS = {"sample_rate_hz": np.float64, "scenario": np.int64, "receiver": np.int64}
 
 
 class Item(TypedDict):
@@ -26,28 +30,37 @@ class Item(TypedDict):
     receiver: int
 
 
-def collate(items: Sequence[Item]) -> dict[str, Any]:
+def padded_room(shapes: Sequence[Sequence[int]]) -> Samples:
+    """Batch x samples x antennas for frames of these shapes, with zeros as padding."""
+    room = allocate((len(shapes), *map(max, zip(*shapes, strict=True))))
+    if len(set(shapes)) > 1:
+        room.fill(0)
+    return room
+
+
+def as_batch(iq: Samples, shapes: Sequence[Sequence[int]], columns: Mapping[str, Any]) -> Batch:
+    """`columns` has a list for each field of `Item` but `iq`."""
+    return {
+        "iq": torch.from_numpy(iq),
+        "shape": torch.from_numpy(np.array(shapes, np.int64)),
+        **{name: list(columns[name]) for name in _LISTS},
+        **{
+            name: torch.from_numpy(np.array(columns[name], kind)) for name, kind in _NUMBERS.items()
+        },
+    }
+
+
+def collate(items: Sequence[Item]) -> Batch:
     """Pads `iq` with zeros to batch x samples x antennas, and gives each frame's own `shape`.
 
     Bursts stay in lists with one tensor a frame, and the other fields become tensors.
     """
     shapes = [item["iq"].shape for item in items]
-    size = (len(items), *map(max, zip(*shapes, strict=True)))
-    iq = torch.from_numpy(allocate(math.prod(size)).reshape(size))
+    columns = {name: [cast(Batch, item)[name] for item in items] for name in (*_LISTS, *_NUMBERS)}
+    batch = as_batch(padded_room(shapes), shapes, columns)
     if len(set(shapes)) == 1:
-        torch.stack([item["iq"] for item in items], out=iq)
+        torch.stack([item["iq"] for item in items], out=batch["iq"])
     else:
-        for padded, item, (samples, antennas) in zip(iq.zero_(), items, shapes, strict=True):
+        for padded, item, (samples, antennas) in zip(batch["iq"], items, shapes, strict=True):
             padded[:samples, :antennas] = item["iq"]
-    return {
-        "iq": iq,
-        "shape": torch.from_numpy(np.array(shapes, np.int64)),
-        "boxes": [item["boxes"] for item in items],
-        "labels": [item["labels"] for item in items],
-        "snr_db": [item["snr_db"] for item in items],
-        "sample_rate_hz": torch.tensor(
-            [item["sample_rate_hz"] for item in items], dtype=torch.float64
-        ),
-        "scenario": torch.tensor([item["scenario"] for item in items]),
-        "receiver": torch.tensor([item["receiver"] for item in items]),
-    }
+    return batch

@@ -1,5 +1,6 @@
 """Keeps the generator's frames in memory."""
 
+import math
 import weakref
 from collections import deque
 from typing import NamedTuple
@@ -27,30 +28,30 @@ _SPARE_SAMPLES = 1 << 24
 _spare: dict[int, deque[Samples]] = {}
 
 
-def allocate(count: int) -> Samples:
+def allocate(shape: tuple[int, ...]) -> Samples:
     """Room for samples, which holds whatever it held before."""
-    if count not in _POOLED_SAMPLES:
-        return np.empty(count, np.complex64)
+    if (count := math.prod(shape)) not in _POOLED_SAMPLES:
+        return np.empty(shape, np.complex64)
     size = 1 << (count - 1).bit_length()
     spare = _spare.setdefault(size, deque(maxlen=min(_SPARE_SAMPLES // size, 16)))
     memory = spare.pop() if spare else np.empty(size, np.complex64)
     samples = np.frombuffer(memory.data, np.complex64, count)
     weakref.finalize(samples, spare.append, memory).atexit = False
-    return samples
+    return samples.reshape(shape)
 
 
 class MemoryStore:
-    """A `Store` that appends to `frames`."""
+    """A `Store` that appends to `frames`, and fills any arrays in `places` before new ones."""
 
     def __init__(self) -> None:
         self.frames: list[RenderedFrame] = []
+        self.places: deque[Samples] = deque()
 
     def begin(self, plan: Scenario, receiver: int, antenna: int) -> None:
         """Makes room for a frame at its first antenna."""
         if antenna == 0:
-            samples = allocate(plan.receivers[receiver].antennas * plan.sample_count).reshape(
-                -1, plan.sample_count
-            )
+            shape = plan.receivers[receiver].antennas, plan.sample_count
+            samples = self.places.popleft() if self.places else allocate(shape)
             self.frames.append(RenderedFrame(plan, receiver, samples, []))
         self._rest = self.frames[-1].samples[antenna]
 
