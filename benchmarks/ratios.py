@@ -18,12 +18,15 @@ import numpy as np
 
 
 def numpy_noise(files: int = 300, samples: int = 200_000) -> float:
+    """The second of two runs, since the first also pays for memory that the system gave back."""
     generator = np.random.default_rng(0)
-    with tempfile.TemporaryDirectory() as folder:
-        began = time.process_time()
-        for number in range(files):
-            generator.standard_normal((samples, 2), np.float32).tofile(f"{folder}/{number}")
-        return files * samples / (time.process_time() - began)
+    for _ in range(2):
+        with tempfile.TemporaryDirectory() as folder:
+            began = time.process_time()
+            for number in range(files):
+                generator.standard_normal((samples, 2), np.float32).tofile(f"{folder}/{number}")
+            rate = files * samples / (time.process_time() - began)
+    return rate
 
 
 def peer(command: str) -> float:
