@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from csrd.errors import InputError
-from csrd.payloads.conditioning import BAND_EDGE, fast_size, rise
+from csrd.payloads.conditioning import fast_size, rise
 from csrd.recording.discovery import find_frames
 from csrd.recording.reader import Annotation, Recording, open_recording
+from csrd.waveforms.analog import BAND_EDGE
 
 _SHORTEST, _LONGEST = 32, 2**20
 _CACHE_BYTES = 2**27

@@ -7,11 +7,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-Audio = NDArray[np.float32]
+from csrd.waveforms.analog import BAND_EDGE, LOWEST_HZ
 
-# Content stays within this share of the sample rate, which leaves room to interpolate it.
-BAND_EDGE = 0.4
-LOWEST_HZ = 100.0
+Audio = NDArray[np.float32]
 
 _BLOCK_S = 0.005
 _MARGIN_BLOCKS = 2

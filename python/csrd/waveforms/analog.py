@@ -4,40 +4,40 @@ from typing import Any
 
 from csrd.waveforms.waveform import Modulator, Request, Waveform
 
-# Audio lies between this frequency and this share of its sample rate.
-_LOWEST_HZ = 100
-_TOP = 0.4
+# Audio lies between this frequency and this share of its rate, which leaves room to interpolate.
+LOWEST_HZ = 100
+BAND_EDGE = 0.4
 
 
 def design(request: Request) -> Waveform:
     """Draws an audio bandwidth, and the carrier, sideband or deviation."""
     config, uniform, family = request.config.analog, request.rng.random, request.member.family
-    rate_hz = config.audio_bandwidth_hz.draw(uniform) / _TOP
+    rate_hz = config.audio_bandwidth_hz.draw(uniform) / BAND_EDGE
     settings: dict[str, Any] = {"kind": "dsb", "audio_rate_hz": rate_hz}
     drawn: dict[str, Any] = {}
-    relative = {"audio_bandwidth_hz": _TOP}
-    lower, upper = -_TOP, _TOP
+    relative = {"audio_bandwidth_hz": BAND_EDGE}
+    lower, upper = -BAND_EDGE, BAND_EDGE
     if family == "DSBAM":
         drawn["carrier"] = config.carrier.draw(uniform)
     elif family in ("SSBAM", "VSBAM"):
-        vestige_hz = config.vestige_hz.draw(uniform) if family == "VSBAM" else _LOWEST_HZ
+        vestige_hz = config.vestige_hz.draw(uniform) if family == "VSBAM" else LOWEST_HZ
         settings |= {"kind": "ssb", "vestige_hz": min(vestige_hz, 0.1 * rate_hz)}
         vestige = settings["vestige_hz"] / rate_hz
         if family == "VSBAM":
             relative["vestige_hz"] = vestige
         drawn["upper"] = uniform() < 0.5
-        lower, upper = (-vestige, _TOP) if drawn["upper"] else (-_TOP, vestige)
+        lower, upper = (-vestige, BAND_EDGE) if drawn["upper"] else (-BAND_EDGE, vestige)
     elif family == "FM":
         # A short burst must still hold 32 samples of audio.
-        most_hz = max(request.budget / 64 - _TOP, 0.2) * rate_hz
+        most_hz = max(request.budget / 64 - BAND_EDGE, 0.2) * rate_hz
         settings |= {"kind": "fm", "deviation_hz": min(config.deviation_hz.draw(uniform), most_hz)}
         relative["deviation_hz"] = settings["deviation_hz"] / rate_hz
-        upper = relative["deviation_hz"] + _TOP
+        upper = relative["deviation_hz"] + BAND_EDGE
         lower = -upper
     elif family == "PM":
         settings["kind"] = "pm"
         drawn["deviation_rad"] = config.deviation_rad.draw(uniform)
-        upper = (drawn["deviation_rad"] + 1) * _TOP
+        upper = (drawn["deviation_rad"] + 1) * BAND_EDGE
         lower = -upper
     extent = max(-lower, upper)
     angle = family in ("FM", "PM")
