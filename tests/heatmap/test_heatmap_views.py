@@ -1,7 +1,6 @@
 import json
 import shutil
 import tracemalloc
-from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -173,7 +172,7 @@ def test_an_export_spares_foreign_files(capture, tmp_path):
 
 
 def test_an_export_too_large_for_the_disk_is_refused(capture, tmp_path, monkeypatch):
-    monkeypatch.setattr(hdf5, "free_space", lambda _: SimpleNamespace(f_bavail=5000, f_frsize=1000))
+    monkeypatch.setattr(hdf5, "free_bytes", lambda _: 5_000_000)
     with pytest.raises(InputError, match=r"12 heatmaps take 9.4 MB, but only 5.0 MB .* --every"):
         export(capture.folder, tmp_path / "out", 1, Source.TRUE)
     assert not list(tmp_path.iterdir())

@@ -14,8 +14,6 @@ import soundfile
 
 from csrd.errors import InputError
 from csrd.payloads.conditioning import (
-    BAND_EDGE,
-    LOWEST_HZ,
     Audio,
     compress,
     fast_sizes,
@@ -24,6 +22,7 @@ from csrd.payloads.conditioning import (
     raw_count,
     rise,
 )
+from csrd.waveforms.analog import BAND_EDGE, LOWEST_HZ
 
 _SUFFIXES = (".wav", ".flac", ".ogg")
 _CELL_S = 0.1  # Files are drawn from, and their silence remembered, in cells this long.
