@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
 from csrd.configs import section_type
@@ -63,6 +63,12 @@ SETTING = st.one_of(
 
 
 @settings(max_examples=400)
+@example(
+    preset="csrd2025",
+    classes="OOK",
+    overrides=["waveforms.linear.span=2", "receivers.front_end.spurs.count=2"],
+    seed=781391,
+)
 @given(
     preset=st.sampled_from(["csrd2025", "wideband", "narrowband"]),
     classes=st.sampled_from([name for name in GROUPS if "-" not in name]),

@@ -23,7 +23,8 @@ _SPREADING = {
 def occupied_width(rolloff: float, span: int) -> float:
     """The 99% bandwidth of a truncated root-raised cosine in symbol rates, fitted from above."""
     softened = math.hypot(rolloff, 1.0 / span)
-    return 0.965 + 0.56 * softened + 0.11 * softened**2
+    sidelobes = 1 + 0.15 * max(4 - span, 0)  # Those of a pulse cut this short hold over 1%.
+    return (0.965 + 0.56 * softened + 0.11 * softened**2) * sidelobes
 
 
 def design(request: Request, points: Points | None = None) -> Waveform:
