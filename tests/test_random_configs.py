@@ -69,6 +69,17 @@ SETTING = st.one_of(
     overrides=["waveforms.linear.span=2", "receivers.front_end.spurs.count=2"],
     seed=781391,
 )
+@example(
+    preset="narrowband",
+    classes="extras",
+    overrides=[
+        "frame.centre_hz=24154952.7535753",
+        "transmitters.count=4",
+        "transmitters.power_dbm=0.0",
+        "ray_tracing.share=0.5",
+    ],
+    seed=48277,
+)
 @given(
     preset=st.sampled_from(["csrd2025", "wideband", "narrowband"]),
     classes=st.sampled_from([name for name in GROUPS if "-" not in name]),

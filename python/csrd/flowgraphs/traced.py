@@ -13,6 +13,7 @@ from csrd.maps.catalog import open_map
 from csrd.maps.projection import to_degrees
 from csrd.propagation import rays
 from csrd.scenario.config import RayTracingConfig
+from csrd.scenario.links import MappedSurroundings
 from csrd.scenario.plan import Link, Scenario
 
 _PATHS_DESCRIBED = 5
@@ -84,7 +85,10 @@ def _link(
             for path in kept[:_PATHS_DESCRIBED]
         ],
     }
-    return replace(link, channel=channel, delay_s=earliest["delay_s"], parameters=parameters)
+    # Beside tall walls, the one knife edge that stands for all roofs lies far above them. No real
+    # path is that long, and the frame was planned for the bound.
+    delay_s = min(earliest["delay_s"], MappedSurroundings.greatest_delay_s)
+    return replace(link, channel=channel, delay_s=delay_s, parameters=parameters)
 
 
 def with_paths(plan: Scenario) -> Scenario:
