@@ -2,6 +2,8 @@ import re
 import runpy
 from pathlib import Path
 
+from csrd.scenario.loading import load_config
+
 DOCS = Path(__file__).parents[1] / "docs"
 README = DOCS.parent / "README.md"
 
@@ -35,3 +37,9 @@ def test_pages_that_the_code_names_exist():
     for path in DOCS.parent.glob("python/**/*.py"):
         for name in re.findall(r"docs/([\w-]+\.md)", path.read_text()):
             assert (DOCS / name).exists(), path
+
+
+def test_the_example_config_loads(tmp_path):
+    example = re.search(r"```yaml.*?\n(.*?)```", (DOCS / "config.md").read_text(), re.DOTALL)[1]
+    (tmp_path / "example.yaml").write_text(example)
+    assert load_config(tmp_path / "example.yaml").transmitters.front_end.amplifier is None
