@@ -134,3 +134,9 @@ def test_whole_batches_equal_collated_items(preset, workers):
     assert len(whole) == len(found) == 3
     for ours, theirs in zip(found, expected, strict=True):
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
+
+
+def test_collate_keeps_the_type_of_transformed_frames():
+    items = [item | {"iq": item["iq"].abs()} for item in SceneStream("narrowband", length=2)]
+    expected = torch.stack([item["iq"] for item in items])
+    torch.testing.assert_close(collate(items)["iq"], expected, rtol=0, atol=0)

@@ -157,7 +157,11 @@ class SceneBatches(SceneStream):
             )
         frames = iter(render(list(itertools.chain.from_iterable(groups))))
         return [
-            as_batch(iq, shapes, _columns(list(itertools.islice(frames, len(iq))), labels))
+            as_batch(
+                torch.from_numpy(iq),
+                shapes,
+                _columns(list(itertools.islice(frames, len(iq))), labels),
+            )
             for iq, shapes in rooms
         ]
 

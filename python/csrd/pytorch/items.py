@@ -38,10 +38,12 @@ def padded_room(shapes: Sequence[Sequence[int]]) -> Samples:
     return room
 
 
-def as_batch(iq: Samples, shapes: Sequence[Sequence[int]], columns: Mapping[str, Any]) -> Batch:
+def as_batch(
+    iq: torch.Tensor, shapes: Sequence[Sequence[int]], columns: Mapping[str, Any]
+) -> Batch:
     """`columns` has a list for each field of `Item` but `iq`."""
     return {
-        "iq": torch.from_numpy(iq),
+        "iq": iq,
         "shape": torch.from_numpy(np.array(shapes, np.int64)),
         **{name: list(columns[name]) for name in _LISTS},
         **{
@@ -57,10 +59,12 @@ def collate(items: Sequence[Item]) -> Batch:
     """
     shapes = [item["iq"].shape for item in items]
     columns = {name: [cast(Batch, item)[name] for item in items] for name in (*_LISTS, *_NUMBERS)}
-    batch = as_batch(padded_room(shapes), shapes, columns)
-    if len(set(shapes)) == 1:
-        torch.stack([item["iq"] for item in items], out=batch["iq"])
-    else:
-        for padded, item, (samples, antennas) in zip(batch["iq"], items, shapes, strict=True):
+    if len(set(shapes)) > 1:
+        iq = torch.from_numpy(padded_room(shapes))
+        for padded, item, (samples, antennas) in zip(iq, items, shapes, strict=True):
             padded[:samples, :antennas] = item["iq"]
-    return batch
+    else:  # Frames that a user has transformed keep their type, device and gradient.
+        frames = [item["iq"] for item in items]
+        ours = all(f.dtype == torch.complex64 and f.is_cpu and not f.requires_grad for f in frames)
+        iq = torch.stack(frames, out=torch.from_numpy(padded_room(shapes)) if ours else None)
+    return as_batch(iq, shapes, columns)

@@ -45,12 +45,12 @@ def _write_chunk(path: str, offset: int, data: memoryview) -> None:
         os.close(file)
 
 
-def _serve(jobs: SimpleQueue[_Job | None], outcomes: SimpleQueue[OSError | None]) -> None:
+def _serve(jobs: SimpleQueue[_Job | None], outcomes: SimpleQueue[Exception | None]) -> None:
     for job in iter(jobs.get, None):
         try:
             _write_chunk(*job)
             outcomes.put(None)
-        except OSError as error:
+        except Exception as error:  # noqa: BLE001 - the writer waits for it, and raises it.
             outcomes.put(error)
 
 
@@ -60,7 +60,7 @@ class BulkWriter:
     def __init__(self) -> None:
         # An executor's futures would cost as much as a small recording's metadata.
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
-        self._outcomes: SimpleQueue[OSError | None] = SimpleQueue()
+        self._outcomes: SimpleQueue[Exception | None] = SimpleQueue()
         self._thread = threading.Thread(
             target=_serve, args=(self._jobs, self._outcomes), daemon=True
         )
