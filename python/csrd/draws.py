@@ -180,8 +180,7 @@ class _Parser:
             raise ValueError("must list at least one choice")
         options = [self.one(value) for value in values]
         if weights is None:
-            count = len(options)
-            return Draw({"choice": options}, options, lambda u: options[int(u() * count)])
+            return Draw({"choice": options}, options, lambda u: pick(u, options))
         if not isinstance(weights, list | tuple) or len(weights) != len(options):
             raise ValueError("must have one weight for each choice")
         shares = [parse_number(weight, 0, 1e12) for weight in weights]

@@ -137,7 +137,7 @@ class SceneStream(IterableDataset):
 
 
 class SceneBatches(SceneStream):
-    """Yields what `collate` makes of each `batch_size` items, with no copy and no tensor a frame.
+    """Yields what `collate` makes of each `batch_size` items, without copying samples.
 
     Give its `DataLoader` `batch_size=None`.
     """
@@ -204,10 +204,10 @@ def _columns(frames: list[RenderedFrame], labels: dict[str, int]) -> dict[str, S
     """Each field of `Item` but `iq`, for all frames."""
     rows = [_rows(frame, labels) for frame in frames]
     table = np.array(list(itertools.chain.from_iterable(rows)), np.float64).reshape(-1, 6)
-    spans = list(map(slice, [0, *(ends := list(itertools.accumulate(map(len, rows))))], ends))
+    spans = list(itertools.pairwise(itertools.accumulate(map(len, rows), initial=0)))
 
     def cut(values: NDArray[Any]) -> list[torch.Tensor]:
-        return [torch.from_numpy(values[span]) for span in spans]
+        return [torch.from_numpy(values[start:stop]) for start, stop in spans]
 
     return {
         "boxes": cut(table[:, :4].copy()),

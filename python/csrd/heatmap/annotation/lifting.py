@@ -58,8 +58,6 @@ def lift(
     `rays` point from the camera to the keypoints, and are NaN where one is missing.
     """
     detected = np.flatnonzero(np.isfinite(rays[:, 0]))
-    if len(detected) < LEAST_KEYPOINTS or not clouds:
-        return None
     ranges_m = np.full(len(rays), np.nan)
     for points_m in clouds:  # The nearest in time comes first.
         if not len(lacking := detected[np.isnan(ranges_m[detected])]):
